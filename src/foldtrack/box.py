@@ -1,0 +1,77 @@
+"""Upright boxes in 0-based pixels: the top-left pixel covers 0 to 1."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple, SupportsFloat
+
+from foldtrack.errors import FoldtrackError
+
+BoxLike = Iterable[SupportsFloat]
+
+
+class Box(NamedTuple):
+    """The left and top edges, the width and the height."""
+
+    x: float
+    y: float
+    w: float
+    h: float
+
+    @classmethod
+    def around(cls, cx: float, cy: float, w: float, h: float) -> "Box":
+        """The box with this centre and size."""
+        return cls(float(cx - w / 2), float(cy - h / 2), float(w), float(h))
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return self.x + self.w / 2, self.y + self.h / 2
+
+    def moved(self, dx: float, dy: float) -> "Box":
+        return Box(float(self.x + dx), float(self.y + dy), self.w, self.h)
+
+    def scaled(self, sx: float, sy: float) -> "Box":
+        """The box grown about its centre."""
+        return Box.around(*self.centre, self.w * sx, self.h * sy)
+
+    def overlap(self, other: "Box") -> float:
+        """The area that two boxes share."""
+        w = min(self.x + self.w, other.x + other.w) - max(self.x, other.x)
+        h = min(self.y + self.h, other.y + other.h) - max(self.y, other.y)
+        return max(w, 0.0) * max(h, 0.0)
+
+    def iou(self, other: "Box") -> float:
+        """Intersection over union."""
+        shared = self.overlap(other)
+        return shared / (self.w * self.h + other.w * other.h - shared) if shared else 0.0
+
+    def touching(self, width: float, height: float) -> "Box":
+        """The nearest box of this size that touches a frame."""
+        return Box(
+            min(max(self.x, -self.w), float(width)), min(max(self.y, -self.h), float(height)), *self[2:]
+        )
+
+
+MAX_OVERRUN = 100
+"""A box may be at most this many times as wide or as high as its frame."""
+
+MIN_SIDE = 0.01
+"""The shortest side of a box, in pixels."""
+
+
+def checked_box(values: BoxLike, width: int, height: int) -> Box:
+    """Any four numbers as a box that can be tracked in a frame of this size."""
+    frame = f"the {width}x{height} frame"
+    try:
+        box = Box(*(float(value) for value in values))
+    except (TypeError, ValueError):
+        raise FoldtrackError(f"the box {values!r} for {frame} is not four numbers: give x, y, w, h") from None
+    quoted = "the box " + ",".join(f"{value:g}" for value in box)
+    if not all(map(math.isfinite, box)):
+        raise FoldtrackError(f"{quoted} for {frame} is not finite: give x, y, w, h in pixels")
+    if min(box.w, box.h) < MIN_SIDE:
+        raise FoldtrackError(f"{quoted} has no area in {frame}: give a positive width and height")
+    if not box.overlap(Box(0, 0, width, height)):
+        raise FoldtrackError(f"{quoted} is outside {frame}: give x, y, w, h in its pixels")
+    if box.w > MAX_OVERRUN * width or box.h > MAX_OVERRUN * height:
+        raise FoldtrackError(f"{quoted} is far larger than {frame}: give x, y, w, h in its pixels")
+    return box

@@ -1,0 +1,1 @@
+"""Patches, features and correlation: what the trackers see with."""
