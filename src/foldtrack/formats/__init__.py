@@ -1,0 +1,1 @@
+"""The track file, the box file and the exports."""

@@ -1,0 +1,65 @@
+"""Keyframes: where a person or a detector says that a target is."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import count
+from typing import NamedTuple
+
+from foldtrack.box import Box
+from foldtrack.errors import FoldtrackError
+from foldtrack.files import PathLike, replacing
+from foldtrack.formats.table import as_text_cell, format_row, read_table
+from foldtrack.formats.tracks import checked_name, read_name
+
+COLUMNS = ("frame", "id", *Box._fields)
+
+
+class Keyframe(NamedTuple):
+    """A target's box in one frame. No box means that it is gone until its next keyframe."""
+
+    frame: int
+    id: str
+    box: Box | None
+
+
+def parse_boxes(texts: Sequence[str], *, frame: int = 0, taken: Iterable[str] = ()) -> list[Keyframe]:
+    """Keyframes from `[NAME=]X,Y,W,H[@FRAME]`. Boxes without a name get the numbers that are not `taken`."""
+    parts = [text.rpartition("=") for text in texts]
+    used = {*taken, *(name.strip() for name, _, _ in parts)}
+    numbers = (name for name in map(str, count(1)) if name not in used)
+    keyframes = []
+    for text, (name, _, place) in zip(texts, parts, strict=True):
+        values, at, index = place.partition("@")
+        try:
+            box = Box(*map(float, re.split(r"\s*[,;]\s*|\s+", values.strip(" ()[]"))))
+            keyframe = Keyframe(int(index) if at else frame, name, box)
+        except (TypeError, ValueError):
+            raise FoldtrackError(
+                f"{text!r} is no box: give [NAME=]X,Y,W,H[@FRAME], such as car=120,80,40,60@25"
+            ) from None
+        keyframes.append(keyframe._replace(id=checked_name(name) if name.strip() else next(numbers)))
+    return keyframes
+
+
+def read_boxes(path: PathLike) -> list[Keyframe]:
+    """The keyframes of a box file."""
+    keyframes = []
+    for record in read_table(path, COLUMNS):
+        gone = all(record.text(column).lower() in ("", "nan", "na") for column in Box._fields)
+        box = None if gone else Box(*map(record.number, Box._fields))
+        keyframes.append(Keyframe(record.integer("frame"), read_name(record), box))
+    if not keyframes:
+        raise FoldtrackError(f"{path} has no boxes: add a row under the header")
+    return keyframes
+
+
+def format_boxes(keyframes: Iterable[Keyframe]) -> str:
+    """The text of a box file, which reads back to exactly these numbers."""
+    rows = ([key.frame, as_text_cell(key.id), *(key.box or [""] * 4)] for key in keyframes)
+    return "".join(map(format_row, [COLUMNS, *rows]))
+
+
+def write_boxes(path: PathLike, keyframes: Iterable[Keyframe]) -> None:
+    """Write a box file. After a failure an earlier one is whole."""
+    with replacing(path) as partial:
+        partial.write_bytes(format_boxes(keyframes).encode())

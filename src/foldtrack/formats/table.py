@@ -1,0 +1,195 @@
+"""Delimited text as people and spreadsheets save it."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from foldtrack.errors import FoldtrackError
+from foldtrack.files import PathLike
+
+SEPARATORS = ",;\t| "
+HEADER_WITHIN = 50
+"""Lines searched for the header, below any title."""
+
+_FORMULA = re.compile(r"'*[=+\-@]")
+_GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
+_DECIMAL = re.compile(r"[-+]?[\d.,]*([.,])\d+(?:[eE][-+]?\d+)?")
+_SPACED = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")
+
+
+def as_text_cell(text: str) -> str:
+    """Text that a spreadsheet will not run as a formula. `Record.text` undoes this."""
+    return "'" + text if _FORMULA.match(text) else text
+
+
+class _Sheet:
+    """The cells of one file."""
+
+    def __init__(self, path: PathLike) -> None:
+        self.path = path
+        self.separator = ","
+        try:
+            self.content = Path(path).read_text(encoding="utf-8-sig")
+        except UnicodeDecodeError:
+            raise FoldtrackError(f"{path} is not UTF-8 text: save it as CSV in UTF-8") from None
+
+    def error(self, line: int, message: str) -> FoldtrackError:
+        return FoldtrackError(f"{self.path}, line {line}: {message}")
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """Each row that holds something, with its line number."""
+        lines = (match[0] for match in re.finditer(r".*\n|.+", self.content))
+        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+        try:
+            for row in reader:
+                cells = [cell.strip() for cell in row]
+                if any(cells):
+                    yield reader.line_num, cells
+        except csv.Error as error:
+            raise self.error(reader.line_num, f"{error}: look for an unclosed quote") from None
+
+    @cached_property
+    def decimal_mark(self) -> str | None:
+        """The mark in the first number that can only be read one way."""
+        for _, cells in self.rows():
+            for cell in cells:
+                match = _DECIMAL.fullmatch(cell)
+                if match and cell.count(match[1]) == 1 and not _GROUPED[match[1]].fullmatch(cell):
+                    return match[1]
+        return None
+
+    def number(self, cell: str, line: int, name: str) -> float:
+        try:
+            if cell[-4:-3] != "." or self.separator == ",":
+                return float(cell)
+        except ValueError:
+            pass
+        text = _SPACED.sub("", cell).replace("\u2212", "-")
+        mark = "," if text.rfind(",") > text.rfind(".") else "."
+        if _GROUPED[mark].fullmatch(text):  # 1,234 is a thousand and more, or one and a bit.
+            if mark == "," and self.decimal_mark is None:
+                raise self.error(line, f"{name} {cell!r} can be read two ways: write it without a comma")
+            mark = self.decimal_mark or mark
+        whole, _, fraction = text.partition(mark)
+        grouping = "," if mark == "." else "."
+        if _GROUPED[grouping].fullmatch(whole):
+            whole = whole.replace(grouping, "")
+        try:
+            return float(f"{whole}.{fraction}" if fraction else whole)
+        except ValueError:
+            found = repr(cell[:40]) if cell else "empty"
+            raise self.error(line, f"{name} is {found}: give a number") from None
+
+
+class Record:
+    """One row of a table, read by column name."""
+
+    def __init__(self, sheet: _Sheet, line: int, cells: dict[str, str]) -> None:
+        self._sheet = sheet
+        self._cells = cells
+        self.line = line
+
+    def error(self, message: str) -> FoldtrackError:
+        """An error that names the file and this line."""
+        return self._sheet.error(self.line, message)
+
+    def text(self, column: str) -> str:
+        """The cell, or "" if it is empty or its column is absent."""
+        cell = self._cells.get(column, "")
+        return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+    def number(self, column: str) -> float:
+        """A finite number."""
+        value = self._sheet.number(self.text(column), self.line, column)
+        if not math.isfinite(value):
+            raise self.error(f"{column} is {self.text(column)!r}: give a finite number")
+        return value
+
+    def integer(self, column: str) -> int:
+        """A whole number from 0."""
+        value = self.number(column)
+        if value < 0 or not value.is_integer():
+            raise self.error(f"{column} is {self.text(column)!r}: give a whole number from 0")
+        return int(value)
+
+
+def read_table(path: PathLike, required: Sequence[str], optional: Sequence[str] = ()) -> Iterator[Record]:
+    """The rows under the header that names the required columns (given in lower case), in any order."""
+    sheet = _Sheet(path)
+    header_line, header = _find_header(sheet, required)
+    for name in (*required, *optional):
+        if header.count(name) > 1:
+            raise sheet.error(header_line, f"two columns are called {name}: remove one")
+    for line, cells in sheet.rows():
+        if line <= header_line or (cells[0].lower() == header[0] and _names(cells) == header):
+            continue
+        if any(cells[len(header) :]):
+            raise sheet.error(
+                line, f"there are more cells than columns: put quotes around a cell with {sheet.separator!r}"
+            )
+        yield Record(sheet, line, dict(zip(header, cells, strict=False)))
+
+
+def _names(cells: list[str]) -> list[str]:
+    names = [cell.lower() for cell in cells]
+    while not names[-1]:
+        names.pop()
+    return names
+
+
+def _find_header(sheet: _Sheet, required: Sequence[str]) -> tuple[int, list[str]]:
+    candidates = []
+    for sheet.separator in SEPARATORS:
+        for line, cells in islice(sheet.rows(), HEADER_WITHIN):
+            names = _names(cells)
+            missing = [name for name in required if name not in names]
+            candidates.append((missing, sheet.separator, line, names))
+    wanted = ",".join(required)
+    if not candidates:
+        raise FoldtrackError(f"{sheet.path} is empty: it needs the header {wanted} and rows below it")
+    # A title may mention a column, so spaces separate only where nothing else does.
+    missing, sheet.separator, line, names = min(
+        candidates, key=lambda found: (len(found[0]), found[1] == " ", -len(found[3]))
+    )
+    if missing:
+        raise FoldtrackError(f"{sheet.path} has no column {', '.join(missing)}: it needs the header {wanted}")
+    return line, names
+
+
+def read_numbers(path: PathLike) -> list[list[float]]:
+    """The rows of a file of numbers, such as labels. Titles and a header are skipped; NaN is a number."""
+    sheet = _Sheet(path)
+    last_line = sheet.content.rstrip(SEPARATORS + "\n").rpartition("\n")[2].strip()
+    # Commas beside semicolons or tabs are decimal marks.
+    sheet.separator = next((mark for mark in ";\t|," if mark in last_line), " ")
+    if sheet.separator in ", " or "," not in last_line:
+        sheet.separator = ","
+        sheet.content = re.sub(r'"[^"\n]*"|[ \t]*[,;|][ \t]*|[ \t]+', _as_comma, sheet.content)
+    rows: list[list[float]] = []
+    for line, cells in sheet.rows():
+        while not cells[-1]:
+            cells.pop()
+        while not cells[0]:
+            cells.pop(0)
+        if not rows and re.match(r"(?!nan$)[^-+.\d]", cells[0], re.IGNORECASE):
+            continue
+        rows.append([sheet.number(cell, line, "a value") for cell in cells])
+    if not rows and sheet.content.strip(",\n"):
+        raise FoldtrackError(f"{path} holds no rows of numbers: check that it is the right file")
+    return rows
+
+
+def _as_comma(match: re.Match[str]) -> str:
+    return match[0] if match[0].startswith('"') else ","
+
+
+def format_row(cells: Sequence[object]) -> str:
+    """One line of CSV."""
+    line = io.StringIO()
+    csv.writer(line, lineterminator="\n").writerow(cells)
+    return line.getvalue()

@@ -1,0 +1,1 @@
+"""Frames in, video out, and effects."""

@@ -1,0 +1,60 @@
+"""Opening footage of any kind."""
+
+import glob
+import math
+import os
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from foldtrack.errors import FoldtrackError
+from foldtrack.files import PathLike
+from foldtrack.media import images
+from foldtrack.media.picture import DEFAULT_RATE, Picture, Source
+
+__all__ = ["Picture", "Source", "SourceLike", "open_source"]
+
+SourceLike = Source | PathLike | Iterable[Any]
+
+STALL_SECONDS = 10.0
+
+
+def open_source(source: SourceLike, *, rate: float | None = None, timeout: float = STALL_SECONDS) -> Source:
+    """Open a video, an image or stack, a folder, a glob, `camera:N`, a URL, image paths, or any frames.
+
+    `rate` gives times to footage that has no clock. A stream fails after `timeout` seconds without a frame.
+    """
+    if isinstance(source, Source):
+        return source
+    for name, value in (("frame rate", rate), ("timeout", timeout)):
+        if value is not None and not 0 < value < math.inf:
+            raise FoldtrackError(f"the {name} is {value:g}: give a positive number")
+    if isinstance(source, str | os.PathLike):
+        return _open_named(os.fspath(source), rate, timeout)
+    if isinstance(source, Sequence) and source and isinstance(source[0], str | os.PathLike):
+        return images.ImageFiles([Path(path) for path in source], str(source[0]), rate or DEFAULT_RATE)
+    return images.given_frames(source, rate or DEFAULT_RATE)
+
+
+def _open_named(name: str, rate: float | None, timeout: float) -> Source:
+    path = Path(name)
+    if re.match(r"camera:|[a-zA-Z][\w+.-]+://", name) or path.is_fifo() or path.is_char_device():
+        from foldtrack.media.live import open_stream
+
+        return open_stream(name, timeout)
+    if path.is_file():
+        if path.suffix.lower() in images.SUFFIXES:
+            return images.ImagePages(path, rate or DEFAULT_RATE)
+        from foldtrack.media.video import VideoFile
+
+        return VideoFile(name, timeout)
+    if name and path.is_dir():
+        found = images.in_order(path.iterdir())
+    elif re.search(r"[*?[]", name):
+        found = images.in_order(map(Path, glob.iglob(name, recursive=True)))  # noqa: PTH207
+    else:
+        raise FoldtrackError(f"there is no file or folder {name}: check the path")
+    if not found:
+        raise FoldtrackError(f"there are no images in {name}: give a video file, or a folder of its frames")
+    return images.ImageFiles(found, name, rate or DEFAULT_RATE)
