@@ -85,7 +85,7 @@ def _visible(record: Record) -> bool:
 
 
 def stream_tracks(file: BinaryIO, rows: Iterable[Row]) -> None:
-    """Write and flush each row as it comes. The header waits for the first, so a failed start writes nothing."""
+    """Write each row as it comes. The header waits for the first, so a failed start writes nothing."""
     header = format_row(Row._fields)
     for row in rows:
         numbers = (f"{value:.4f}" for value in row[3:8])

@@ -99,7 +99,7 @@ class Pipe(Source):
 
 
 class LiveStream(Pipe):
-    """A thread decodes every frame as it arrives, and the reader gets the newest. Dropped frames keep numbers."""
+    """A thread decodes and numbers every frame as it arrives, and the reader gets the newest."""
 
     live = True
 

@@ -13,7 +13,7 @@ from foldtrack.files import PathLike
 from foldtrack.media import images
 from foldtrack.media.picture import DEFAULT_RATE, Picture, Source
 
-__all__ = ["Picture", "Source", "SourceLike", "open_source"]
+__all__ = ["Picture", "Source", "SourceLike", "is_stream", "open_source"]
 
 SourceLike = Source | PathLike | Iterable[Any]
 
@@ -37,9 +37,18 @@ def open_source(source: SourceLike, *, rate: float | None = None, timeout: float
     return images.given_frames(source, rate or DEFAULT_RATE)
 
 
+def is_stream(name: str) -> bool:
+    """Whether a name is that of a camera, a URL or a pipe."""
+    return (
+        bool(re.match(r"camera:|[a-zA-Z][\w+.-]+://", name))
+        or Path(name).is_fifo()
+        or Path(name).is_char_device()
+    )
+
+
 def _open_named(name: str, rate: float | None, timeout: float) -> Source:
     path = Path(name)
-    if re.match(r"camera:|[a-zA-Z][\w+.-]+://", name) or path.is_fifo() or path.is_char_device():
+    if is_stream(name):
         from foldtrack.media.live import open_stream
 
         return open_stream(name, timeout)

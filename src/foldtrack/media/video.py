@@ -38,7 +38,7 @@ class CutShortError(FoldtrackError):
 class VideoFile(Source):
     """Frames are numbered by the timeline, which is read only once a seek or a gap in time calls for it.
 
-    Where the timestamps are missing or unsound there is no timeline, and frames are counted as they are decoded.
+    Missing or unsound timestamps give no timeline; frames are then counted as they are decoded.
     """
 
     def __init__(self, name: str, timeout: float) -> None:
@@ -113,16 +113,17 @@ class VideoFile(Source):
     def frames_backward(self, start: int, stop: int) -> Pictures:
         most = max(1, min(BACKWARD_PIXELS // (self.width * self.height), BACKWARD_FRAMES[-1]))
         timeline = self._timeline()
+        fewest = 1  # At first, so that the first frames come soon.
         with self._opened() as (container, stream):
             while stop > start:
                 keys = timeline.keys if timeline else self._counted.keys
-                first = max(keys[key_before(keys, max(stop - BACKWARD_FRAMES[0], 0))], stop - most, start)
+                first = max(keys[key_before(keys, max(stop - fewest, 0))], stop - most, start)
                 # One container serves every seek, since opening a long file costs as much as many frames.
                 reuse = timeline and key_before(keys, first) > 0
                 held = list(self._read(container, stream, first, stop) if reuse else self.frames(first, stop))
                 while held:
                     yield held.pop()
-                stop = first
+                stop, fewest = first, BACKWARD_FRAMES[0]
 
     def _read(
         self, container: InputContainer, stream: av.VideoStream, start: int, stop: int | None

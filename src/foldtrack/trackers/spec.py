@@ -53,7 +53,7 @@ def _options(name: str, factory: TrackerFactory, text: str) -> dict[str, Any]:
         key = key.replace("-", "_")
         if not equals or not (takes_any or key in known):
             raise FoldtrackError(
-                f"{setting!r} is no option of {name}: give NAME=VALUE, with one of {', '.join(known) or 'none'}"
+                f"{setting!r} is no option of {name}: give NAME=VALUE, from {', '.join(known) or 'none'}"
             )
         options[key] = _value(value)
     return options

@@ -1,0 +1,189 @@
+"""`foldtrack track`."""
+
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from foldtrack.box import Box
+from foldtrack.errors import FoldtrackError
+from foldtrack.files import check_output
+from foldtrack.formats.boxes import Keyframe, parse_boxes, read_boxes
+from foldtrack.formats.tracks import Row, stream_tracks, write_tracks
+
+if TYPE_CHECKING:
+    from foldtrack.media.source import Source
+
+MAX_HINTS = 3
+
+
+def command(
+    source: Annotated[
+        str, Argument(metavar="SOURCE", help="A video, an image folder, glob or stack, camera:0, or a URL.")
+    ],
+    box: Annotated[
+        list[str] | None,
+        Option(
+            metavar="[NAME=]X,Y,W,H[@FRAME]",
+            help="A target's left, top, width and height in pixels. Repeat it for more targets, "
+            "or with the same name to correct one.",
+        ),
+    ] = None,
+    boxes: Annotated[Path | None, Option(help="A CSV file of keyframes: frame,id,x,y,w,h.")] = None,
+    tracker: Annotated[
+        str, Option(metavar="NAME", help="default, mrct or atomic; NAME:OPTION=VALUE,... sets options.")
+    ] = "default",
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="The track file; without it, standard output.")
+    ] = None,
+    render: Annotated[Path | None, Option(help="Also write an .mp4 with the boxes drawn.")] = None,
+    start: Annotated[
+        str | None,
+        Option(
+            metavar="WHEN", help="The first frame (75) or time (2.5s, 1:30); boxes without @FRAME are in it."
+        ),
+    ] = None,
+    end: Annotated[str | None, Option(metavar="WHEN", help="The last frame or time, included.")] = None,
+    fps: Annotated[float | None, Option(help="Frames a second of images, which have no clock (30).")] = None,
+    timeout: Annotated[float, Option(help="Seconds to wait for a stalled stream.")] = 10.0,
+    threads: Annotated[int | None, Option(min=1, help="Threads for targets (one for each core).")] = None,
+) -> None:
+    """Follow targets through a video, and write a row for each in every frame."""
+    if not box and not boxes:
+        raise FoldtrackError("there is nothing to track: give --box X,Y,W,H or --boxes FILE")
+    keyframes = read_boxes(boxes) if boxes else []
+    output = None if output == Path("-") else output
+
+    from foldtrack.media.source import is_stream, open_source
+    from foldtrack.pipeline import Summary, plan, track_stretches
+    from foldtrack.pipeline.span import Span
+    from foldtrack.trackers.spec import tracker_factory
+
+    if is_stream(source):
+        tracker_factory(tracker)  # Loading takes a while, in which a stream would run on.
+    with open_source(source, rate=fps, timeout=timeout) as footage:
+        _check_outputs(footage, boxes, output, render)
+        span = Span.of(footage, start, end)
+        keyframes += parse_boxes(box or [], frame=span.start, taken=(key.id for key in keyframes))
+        stretches = plan(keyframes, footage)
+        if not any(span.clip(stretches)):
+            raise FoldtrackError("no target has a box for these frames: add one, or widen --start and --end")
+        _hint_at_corners(keyframes, footage)
+        factory = tracker_factory(tracker)
+
+        summary = Summary()
+        kept: list[Row] = []
+        total = span.work(stretches, footage.count_hint)
+        with _interruptible(footage) as cancel, _progress("Tracking", total, shown=bool(output)) as advance:
+            tracked = track_stretches(
+                footage,
+                stretches,
+                tracker=factory,
+                span=span,
+                threads=threads,
+                cancel=cancel,
+                on_guess=lambda _: advance(None),
+            )
+            with closing(tracked):
+                _write(summary.watching(_keeping(tracked, kept) if render else tracked), output)
+        _say(*summary.lines())
+        if render:
+            _render(footage, kept, render)
+
+
+def _say(*lines: str) -> None:
+    for line in lines:
+        print(line, file=sys.stderr)
+
+
+def _check_outputs(footage: "Source", boxes: Path | None, output: Path | None, render: Path | None) -> None:
+    inputs = [*footage.paths, *filter(None, [boxes])]
+    if output:
+        check_output(output, inputs)
+        if output.suffix.lower() in (".mp4", ".mov", ".mkv", ".avi", ".webm"):
+            raise FoldtrackError(
+                f"-o is for the track file, which is CSV: give --render {output} for a video"
+            )
+    if render:
+        check_output(render, [*inputs, *filter(None, [output])])
+        if not footage.seekable:
+            raise FoldtrackError(
+                f"--render reads {footage.name} twice, which a stream cannot be: record it first"
+            )
+
+
+def _hint_at_corners(keyframes: Iterable[Keyframe], footage: "Source") -> None:
+    boxes = [key.box for key in keyframes if key.box]
+    # One box that cannot be a pair of corners shows that the others are not either.
+    if not all(x < w <= footage.width + 1 and y < h <= footage.height + 1 for x, y, w, h in boxes):
+        return
+    overrunning = [box for box in boxes if box.x + box.w > footage.width or box.y + box.h > footage.height]
+    for x, y, w, h in overrunning[:MAX_HINTS]:
+        _say(
+            f"The box {_typed(Box(x, y, w, h))} overruns the {footage.width}x{footage.height} frame. "
+            f"If those are two corners, give x,y,w,h: {_typed(Box(x, y, w - x, h - y))}"
+        )
+
+
+def _typed(box: Box) -> str:
+    return ",".join(f"{value:g}" for value in box)
+
+
+def _keeping(rows: Iterable[Row], kept: list[Row]) -> Iterator[Row]:
+    for row in rows:
+        kept.append(row)
+        yield row
+
+
+def _write(rows: Iterable[Row], output: Path | None) -> None:
+    if output:
+        write_tracks(output, rows)
+    else:
+        stream_tracks(sys.stdout.buffer, rows)
+
+
+def _render(footage: "Source", rows: list[Row], output: Path) -> None:
+    from foldtrack.rendering import render
+
+    with _progress("Rendering", footage.count_hint) as advance:
+        summary = render(footage, rows, output, progress=lambda done, _: advance(done))
+    _say(*summary.notes)
+
+
+@contextmanager
+def _interruptible(footage: "Source") -> Iterator[threading.Event]:
+    """Turn a first Ctrl-C into a request to stop, so that rows still waiting for their turn are written."""
+    cancel = threading.Event()
+
+    def stop(*_: object) -> None:
+        if cancel.is_set():
+            raise KeyboardInterrupt
+        cancel.set()
+        if footage.live:
+            footage.close()
+
+    earlier = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield cancel
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+
+
+@contextmanager
+def _progress(label: str, total: int | None, shown: bool = True) -> Iterator[Callable[[int | None], None]]:
+    """A bar, on a terminal that the rows do not go to."""
+    if not sys.stderr.isatty() or (not shown and sys.stdout.isatty()):
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(label, total=total)
+        yield lambda done: bar.advance(task) if done is None else bar.update(task, completed=done)

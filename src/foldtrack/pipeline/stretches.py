@@ -1,0 +1,94 @@
+"""Keyframes cut each target's track into stretches that can be tracked on their own."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from operator import index
+from typing import Any
+
+from foldtrack.box import Box, BoxLike, checked_box
+from foldtrack.errors import FoldtrackError
+from foldtrack.files import PathLike
+from foldtrack.formats.boxes import Keyframe, read_boxes
+from foldtrack.formats.tracks import checked_name
+from foldtrack.media.source import Source
+
+MAX_TARGETS = 1000
+"""In any one frame."""
+
+KeyframesLike = PathLike | Mapping[Any, BoxLike] | Iterable[tuple[int, Any, BoxLike | None]]
+"""A box file, boxes in frame 0 by name, or (frame, name, box) for each keyframe."""
+
+
+@dataclass(frozen=True, slots=True)
+class Stretch:
+    """One target's frames from `start` up to `stop`. Its rows depend on no other stretch."""
+
+    id: str
+    start: int
+    stop: int | None
+    """None for the end of the source."""
+    opening: Box | None
+    """The keyframe at `start`, to track forwards from."""
+    closing: Box | None
+    """The keyframe at `stop`, to track backwards from. Its row belongs to the next stretch."""
+
+
+def plan(keyframes: KeyframesLike, source: Source) -> list[Stretch]:
+    """The stretches of each target in turn, after checking every keyframe against the source."""
+    targets: dict[str, dict[int, Box | None]] = {}
+    for frame, name, box in _checked(keyframes, source):
+        if targets.setdefault(name, {}).setdefault(frame, box) != box:
+            raise FoldtrackError(f"{name} has two boxes in frame {frame}: remove one, or use another name")
+    stretches = [stretch for name, boxes in targets.items() for stretch in _cut(name, boxes, source.seekable)]
+    changes = [(s.start, 1) for s in stretches] + [(s.stop, -1) for s in stretches if s.stop is not None]
+    most = max(accumulate(change for _, change in sorted(changes)), default=0)
+    if most > MAX_TARGETS:
+        raise FoldtrackError(f"{most} targets at once are over the limit of {MAX_TARGETS}: split the job")
+    last = max((max(boxes) for boxes in targets.values()), default=0)
+    if last and source.seekable:
+        _check_frames(targets, source)
+    return stretches
+
+
+def _check_frames(targets: Mapping[str, Mapping[int, Box | None]], source: Source) -> None:
+    count = source.count()
+    for name, boxes in targets.items():
+        for frame, box in boxes.items():
+            if box and frame >= count:
+                raise FoldtrackError(
+                    f"{name} has a box in frame {frame}, but {source.name} ends sooner: give 0 to {count - 1}"
+                )
+
+
+def _cut(name: str, boxes: Mapping[int, Box | None], both_ways: bool) -> Iterator[Stretch]:
+    frames = sorted(boxes)
+    if both_ways and frames[0] > 0 and boxes[frames[0]]:
+        yield Stretch(name, 0, frames[0], None, boxes[frames[0]])
+    for start, stop in pairwise(frames):
+        if boxes[start]:
+            yield Stretch(name, start, stop, boxes[start], boxes[stop] if both_ways else None)
+    if boxes[frames[-1]]:
+        yield Stretch(name, frames[-1], None, boxes[frames[-1]], None)
+
+
+def _checked(keyframes: KeyframesLike, source: Source) -> Iterator[Keyframe]:
+    if isinstance(keyframes, str | os.PathLike):
+        keyframes = read_boxes(keyframes)
+    elif isinstance(keyframes, Mapping):
+        keyframes = [(0, name, box) for name, box in keyframes.items()]
+    for keyframe in keyframes:
+        try:
+            number, name, values = keyframe
+            frame = index(number)
+        except (TypeError, ValueError):
+            raise FoldtrackError(f"{keyframe!r} is no keyframe: give (frame, name, (x, y, w, h))") from None
+        name = checked_name(name)
+        if frame < 0:
+            raise FoldtrackError(f"{name} has a keyframe in frame {frame}: frames count from 0")
+        try:
+            box = None if values is None else checked_box(values, source.width, source.height)
+        except FoldtrackError as error:
+            raise FoldtrackError(f"{error} (target {name}, frame {frame})") from None
+        yield Keyframe(frame, name, box)
