@@ -1,0 +1,114 @@
+"""The trackers that an evaluation compares: ours, a user's, the peers, and folders of stored boxes."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from foldtrack.box import Box
+from foldtrack.errors import FoldtrackError
+from foldtrack.evaluation import peers
+from foldtrack.evaluation.stored import StoredBoxes
+from foldtrack.files import PathLike
+from foldtrack.frame import Frame
+from foldtrack.jobs.provenance import files_digest
+from foldtrack.jobs.recipe import Recipe
+from foldtrack.media.picture import Picture
+from foldtrack.trackers import TrackerFactory
+from foldtrack.trackers.spec import BUILT_IN
+
+TrackerLike = PathLike | TrackerFactory
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A tracker that is run."""
+
+    identity: str
+    load: Callable[[], Callable[[Any, Box], Any]]
+    """Gives what starts the tracker; called in the worker."""
+    view: Callable[[Picture], Frame]
+    """The form in which it takes a frame. Making it is not timed."""
+
+
+def named_entrants(
+    trackers: TrackerLike | Iterable[TrackerLike] | Mapping[str, TrackerLike],
+) -> dict[str, Entrant | StoredBoxes]:
+    """Each tracker under the name that it has in the results."""
+    if not isinstance(trackers, Mapping):
+        listed = (
+            list(trackers) if isinstance(trackers, Iterable) and not isinstance(trackers, str) else [trackers]
+        )
+        names = [_name(tracker) for tracker in listed]
+        names = [
+            name if names.count(name) == 1 else str(each) for name, each in zip(names, listed, strict=True)
+        ]
+        trackers = dict(zip(names, listed, strict=True))
+    if not trackers:
+        raise FoldtrackError("there is no tracker to evaluate: give at least one")
+    return {name: _entrant(tracker) for name, tracker in trackers.items()}
+
+
+def _is_folder(tracker: TrackerLike) -> bool:
+    """A tracker's name wins over a folder called the same, which ./NAME reaches."""
+    if not isinstance(tracker, str):
+        return not callable(tracker)
+    head = tracker.partition(":")[0]
+    if head.lower() in (*BUILT_IN, *peers.PEERS):
+        return False
+    return "/" in head or (bool(tracker) and Path(tracker).is_dir())
+
+
+def _name(tracker: TrackerLike) -> str:
+    if isinstance(tracker, partial):
+        options = ",".join(f"{key}={value}" for key, value in tracker.keywords.items())
+        return f"{_name(tracker.func)}:{options}"
+    if callable(tracker):
+        return (tracker if inspect.isroutine(tracker) or inspect.isclass(tracker) else type(tracker)).__name__
+    if _is_folder(tracker):
+        return Path(tracker).resolve().name
+    head = str(tracker).partition(":")[0]
+    return head if head.lower() in peers.PEERS else str(tracker)
+
+
+def _entrant(tracker: TrackerLike) -> Entrant | StoredBoxes:
+    if _is_folder(tracker):
+        return StoredBoxes(Path(str(tracker)))
+    spec = tracker if callable(tracker) else str(tracker)
+    if isinstance(spec, str):
+        head, _, options = spec.partition(":")
+        if head.lower() in peers.PEERS:
+            return _peer(head.lower(), options)
+        if not options and head.lower() not in BUILT_IN:
+            known = ", ".join((*BUILT_IN, *peers.PEERS))
+            raise FoldtrackError(
+                f"there is no tracker {spec!r}: give {known}, module:callable or a folder of boxes"
+            )
+    recipe = Recipe.of(spec)
+    return Entrant(recipe.identity, recipe.factory, _as_decoded if recipe.built_in else _rgb)
+
+
+def _peer(name: str, options: str) -> Entrant:
+    models = peers.model_files(name, options)
+    load = partial(peers.peer_factory, name, models)
+    load()  # A missing library is one message now, and not one for each sequence.
+    return Entrant(f"{name} {files_digest(models)}", load, _rgb if name == "dlib" else _bgr)
+
+
+def _as_decoded(picture: Picture) -> Frame:
+    return picture.pixels
+
+
+def _rgb(picture: Picture) -> Frame:
+    """A copy, so that a tracker that draws on its frame spoils no other's."""
+    return np.array(picture.rgb(), order="C")
+
+
+def _bgr(picture: Picture) -> Frame:
+    # Plane by plane: NumPy copies a reversed last axis several times slower.
+    rgb = picture.rgb()
+    return np.dstack([rgb[..., 2], rgb[..., 1], rgb[..., 0]])

@@ -1,0 +1,104 @@
+"""One job of an evaluation: every tracker on one sequence, decoded once."""
+
+import math
+from collections.abc import Generator
+from contextlib import closing
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from foldtrack.errors import FoldtrackError
+from foldtrack.evaluation.entrants import Entrant
+from foldtrack.evaluation.protocols import Trial
+from foldtrack.evaluation.sequence import Run, Sequence, filled_run
+from foldtrack.evaluation.timing import tracking_time
+from foldtrack.jobs import provenance
+from foldtrack.jobs.runner import Failure
+from foldtrack.media.source import Picture, Source, open_source
+
+TURN_PIXELS = 32 << 20
+TURN_FRAMES = 128
+"""Trackers take turns of many frames: in turns of one, each would find the caches emptied by the others."""
+
+
+class Outcome(NamedTuple):
+    runs: dict[str, list[Run] | Failure]
+    dependencies: provenance.Stamps | None
+
+
+def run_sequence(sequence: Sequence, trials: list[Trial], entrants: dict[str, Entrant]) -> Outcome:
+    """A tracker that fails is dropped, and the others go on."""
+    attempts = {name: [_Attempt(entrant, trial) for trial in trials] for name, entrant in entrants.items()}
+    failures = {}
+    with open_source(sequence.source) as source, closing(_turns(source, sequence)) as turns:
+        provenance.leave_out(source.paths)
+        for first, pictures in turns:
+            for name in list(attempts):
+                frames = [entrants[name].view(picture) for picture in pictures]
+                for attempt in attempts[name]:
+                    try:
+                        attempt.advance(first, frames)
+                    except Exception as error:
+                        failures[name] = Failure(f"frame {attempt.frame}: {Failure.of(error).message}")
+                        del attempts[name]
+                        break
+            if not attempts:
+                break
+    runs = {name: [attempt.run() for attempt in each] for name, each in attempts.items()}
+    return Outcome({**runs, **failures}, provenance.dependencies())
+
+
+def _turns(source: Source, sequence: Sequence) -> Generator[tuple[int, list[Picture]], None, None]:
+    """The labelled frames in groups, each with the number of its first."""
+    start = sequence.excerpt_from
+    if start is None and source.count() != len(sequence):
+        raise sequence.mismatch(source.count())
+    size = max(1, min(TURN_FRAMES, TURN_PIXELS // (source.width * source.height)))
+    done = 0
+    with closing(
+        source.frames() if start is None else source.frames(start, start + len(sequence))
+    ) as pictures:
+        while turn := list(islice(pictures, size)):
+            yield done, turn
+            done += len(turn)
+    if done != len(sequence):
+        raise sequence.mismatch(done)
+
+
+class _Attempt:
+    """One trial of one tracker, under way."""
+
+    def __init__(self, entrant: Entrant, trial: Trial) -> None:
+        self._entrant, self._trial = entrant, trial
+        self._rows: list[tuple[float, ...]] = []
+
+    @property
+    def frame(self) -> int:
+        """The number of the frame that it takes next."""
+        return self._trial.start + len(self._rows)
+
+    def advance(self, first: int, frames: list[Any]) -> None:
+        for frame in frames[self.frame - first :]:
+            if self._rows:
+                began = tracking_time()
+                answer = self._tracker.update(frame)
+                seconds = tracking_time() - began
+                self._rows.append((*_box_and_visibility(answer), seconds))
+            else:
+                self._tracker = self._entrant.load()(frame, self._trial.box)
+                self._rows.append((*self._trial.box, True, math.nan))
+
+    def run(self) -> Run:
+        rows = np.array(self._rows)
+        return filled_run(rows[:, :4], rows[:, 4] != 0, rows[:, 5])
+
+
+def _box_and_visibility(answer: Any) -> tuple[float, ...]:
+    """A user's tracker may answer with a bare box."""
+    try:
+        box, _, visible = answer if len(answer) == 3 else (answer, 1.0, True)
+        x, y, w, h = map(float, box)
+    except (TypeError, ValueError):
+        raise FoldtrackError(f"update returned {answer!r:.60}: return an Estimate, or x, y, w, h") from None
+    return x, y, w, h, bool(visible)

@@ -1,0 +1,1 @@
+"""Many independent jobs on local cores or a cluster, with results that outlive an interruption."""

@@ -1,0 +1,42 @@
+"""A tracker in a form that can be sent to a worker, and recognised in a later run."""
+
+import inspect
+import pickle
+import sys
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import cloudpickle
+
+from foldtrack.errors import FoldtrackError
+from foldtrack.jobs.provenance import digest
+from foldtrack.trackers import TrackerFactory
+from foldtrack.trackers.spec import tracker_factory
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The factory stays pickled until a worker is ready to note what loading it reads."""
+
+    pickled: bytes
+    identity: str
+    """Covers the options, and which code a name leads to. The stamps of files cover that code itself."""
+    built_in: bool
+
+    @classmethod
+    def of(cls, tracker: str | TrackerFactory) -> "Recipe":
+        factory = tracker_factory(tracker)
+        try:
+            pickled = cloudpickle.dumps(factory)
+        except (pickle.PicklingError, TypeError) as error:
+            raise FoldtrackError(
+                f"{tracker} cannot be sent to a worker ({error}): give module:callable"
+            ) from None
+        module = inspect.getmodule(factory.func if isinstance(factory, partial) else factory)
+        built_in = module is not None and module.__name__.startswith("foldtrack.trackers.")
+        surroundings = () if built_in else (getattr(module, "__file__", None), Path.cwd(), sys.path)
+        return cls(pickled, digest(pickled, surroundings), built_in)
+
+    def factory(self) -> TrackerFactory:
+        return pickle.loads(self.pickled)

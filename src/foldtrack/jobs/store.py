@@ -1,0 +1,48 @@
+"""Finished results on disk, each with the marks of what it was made from."""
+
+import json
+import sys
+import zipfile
+import zlib
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foldtrack.files import replacing
+from foldtrack.jobs.provenance import Stamps, digest, stamp
+
+Arrays = dict[str, NDArray[Any]]
+
+
+class Store:
+    """A result is filed under the job's `slot`, where it replaces that job's older result.
+
+    It is given back only for the same `inputs`, and only while the files that made it are unchanged.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._stamp = cache(stamp)
+
+    def load(self, slot: object, inputs: object) -> Arrays | None:
+        try:
+            with self._path(slot).open("rb") as file, np.load(file) as archive:
+                arrays = dict(archive)
+            made_from, dependencies = json.loads(arrays.pop("provenance").tobytes())
+        except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error):
+            return None  # A missing or damaged result is simply made again.
+        current = all(self._stamp(path) == mark for path, mark in dependencies.items())
+        return arrays if current and made_from == digest(inputs) else None
+
+    def save(self, slot: object, inputs: object, dependencies: Stamps, arrays: Arrays) -> None:
+        provenance = np.frombuffer(json.dumps([digest(inputs), dependencies]).encode(), np.uint8)
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with replacing(self._path(slot)) as draft, draft.open("wb") as file:
+            np.savez_compressed(file, allow_pickle=False, provenance=provenance, **arrays)
+
+    def _path(self, slot: object) -> Path:
+        # Another installation's files would be unchanged, yet not the ones in use.
+        return self._folder / f"{digest(slot, sys.prefix, __file__)}.npz"
