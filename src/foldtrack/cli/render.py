@@ -1,0 +1,55 @@
+"""`foldtrack render`."""
+
+import re
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from foldtrack.cli.progress import progress_bar
+from foldtrack.errors import FoldtrackError
+from foldtrack.rendering import MARGIN, Effect, Untracked, render
+
+
+def command(
+    source: Annotated[str, Argument(metavar="SOURCE", help="The video or images that were tracked.")],
+    tracks: Annotated[Path, Argument(metavar="TRACKS", help="Their track file.")],
+    output: Annotated[Path, Option("--output", "-o", help="The .mp4 file to write.")],
+    effect: Annotated[
+        Effect, Option(help="Draw the targets, hide them (and nothing else), or crop to follow them.")
+    ] = "boxes",
+    target: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Use only this target; repeat it for more.")
+    ] = None,
+    untracked: Annotated[
+        Untracked | None,
+        Option(help="Keep or cut the frames before the first row and after the last. Hiding asks which."),
+    ] = None,
+    margin: Annotated[float, Option(help="Hiding: widen each side by this share of the box.")] = MARGIN,
+    aspect: Annotated[str, Option(metavar="W:H", help="Follow: the shape of the crop.")] = "9:16",
+    zoom: Annotated[float, Option(help="Follow: crop this many times closer.")] = 1.0,
+) -> None:
+    """Write a video with the targets drawn, hidden or followed."""
+    with progress_bar("Rendering", None) as advance:
+        outcome = render(
+            source,
+            tracks,
+            output,
+            effect,
+            targets=target or None,
+            untracked=untracked,
+            margin=margin,
+            aspect=_ratio(aspect),
+            zoom=zoom,
+            progress=advance,
+        )
+    print(*outcome.notes, sep="\n", file=sys.stderr)
+
+
+def _ratio(text: str) -> float:
+    width, *height = re.split("[:/xX]", text, maxsplit=1)
+    try:
+        return float(width) / float(height[0] if height else 1)
+    except (ValueError, ZeroDivisionError):
+        raise FoldtrackError(f"the aspect {text!r} is no ratio: give one such as 9:16") from None

@@ -1,0 +1,45 @@
+"""Tracks as labels for annotation and training tools."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, get_args
+
+from foldtrack.errors import FoldtrackError
+from foldtrack.files import PathLike
+from foldtrack.outcome import Outcome, Progress
+
+if TYPE_CHECKING:
+    from foldtrack.formats.track_table import TracksLike
+    from foldtrack.media.source import SourceLike
+
+Format = Literal["mot", "cvat", "coco", "yolo"]
+
+FORMATS: tuple[Format, ...] = get_args(Format)
+SUFFIXES = {"mot": ".txt", "cvat": ".xml", "coco": ".json", "yolo": ""}
+"""Of an export without images. YOLO's is a folder."""
+
+
+def export(
+    tracks: "TracksLike",
+    output: PathLike,
+    format: str,
+    *,
+    source: "SourceLike | None" = None,
+    images: bool = False,
+    progress: Progress | None = None,
+) -> Outcome:
+    """Write the visible rows of `tracks`, which are a track file or its rows, in one of `FORMATS`.
+
+    `output` is a file, or a folder for YOLO and for any format with `images`. `source` is the footage that
+    was tracked; MOT without images can do without it. After a failure an earlier output is whole.
+    """
+    if format not in FORMATS:
+        raise FoldtrackError(f"there is no format {format!r}: choose from {', '.join(FORMATS)}")
+    if source is None and (images or format != "mot"):
+        raise FoldtrackError(
+            f"this {format} export needs the footage that was tracked: give it with --source"
+        )
+
+    from foldtrack.exporting.job import export_table
+    from foldtrack.formats.track_table import TrackTable
+
+    return export_table(TrackTable(tracks), Path(output), format, source, images, progress)

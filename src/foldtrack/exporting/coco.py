@@ -1,0 +1,53 @@
+"""COCO object detection, with each box's track among its attributes."""
+
+import json
+from collections.abc import Iterable, Iterator
+
+from foldtrack.exporting.labels import Files, Labels
+
+
+def document(labels: Labels) -> Iterator[str]:
+    size = {"width": labels.footage.width, "height": labels.footage.height}
+    categories = ({"id": id, "name": name, "supercategory": ""} for id, name in enumerate(labels.classes, 1))
+    images = ({"id": frame + 1, "file_name": labels.image_name(frame), **size} for frame in labels.frames)
+    yield '{"info": {}, "licenses": [],\n'
+    yield from _array("categories", map(json.dumps, categories), ",\n")
+    yield from _array("images", map(json.dumps, images), ",\n")
+    yield from _array("annotations", _annotations(labels), "}\n")
+
+
+def image_path(labels: Labels, frame: int) -> str:
+    return f"images/default/{labels.image_name(frame)}"
+
+
+def dataset(labels: Labels) -> Files:
+    yield "annotations/instances_default.json", document(labels)
+
+
+def _array(key: str, items: Iterable[str], ending: str) -> Iterator[str]:
+    yield f'"{key}": ['
+    for place, item in enumerate(items):
+        yield f"{',' * (place > 0)}\n{item}"
+    yield f"\n]{ending}"
+
+
+def _annotations(labels: Labels) -> Iterator[str]:
+    endings = {
+        name: json.dumps(
+            {
+                "category_id": labels.class_places[name] + 1,
+                "iscrowd": 0,
+                "segmentation": [],
+                "attributes": {"track_id": number, "name": name},
+            }
+        ).removeprefix("{")
+        for name, number in labels.numbers.items()
+    }
+    for id, row in enumerate(labels.table.rows, 1):
+        if corners := labels.clipped(row):
+            x, y, right, bottom = corners
+            w, h = right - x, bottom - y
+            yield (
+                f'{{"id": {id}, "image_id": {row.frame + 1}, "bbox": [{x:.3f}, {y:.3f}, {w:.3f}, {h:.3f}], '
+                f'"area": {w * h:.4f}, {endings[row.id]}'
+            )

@@ -1,0 +1,53 @@
+"""CVAT for video 1.1."""
+
+from collections.abc import Iterator
+from xml.sax.saxutils import escape, quoteattr
+
+from foldtrack.exporting.labels import Files, Labels, class_of
+from foldtrack.formats.tracks import Row
+
+_NAME_ATTRIBUTE = (
+    "<attributes><attribute><name>name</name><mutable>False</mutable><input_type>text</input_type>"
+    "<default_value></default_value><values></values></attribute></attributes>"
+)
+
+
+def document(labels: Labels) -> Iterator[str]:
+    footage, count = labels.footage, labels.footage.count()
+    yield '<?xml version="1.0" encoding="utf-8"?>\n<annotations>\n'
+    yield "  <version>1.1</version>\n  <meta>\n    <task>\n"
+    yield f"      <size>{count}</size>\n      <mode>interpolation</mode>\n"
+    yield f"      <start_frame>0</start_frame>\n      <stop_frame>{count - 1}</stop_frame>\n      <labels>\n"
+    for name in labels.classes:
+        yield f"        <label><name>{escape(name)}</name>{_NAME_ATTRIBUTE}</label>\n"
+    yield "      </labels>\n      <original_size>"
+    yield f"<width>{footage.width}</width><height>{footage.height}</height></original_size>\n"
+    yield "    </task>\n  </meta>\n"
+    table = labels.table
+    for place, (name, rows) in enumerate(zip(table.names, table.rows_by_target(), strict=True)):
+        if boxes := list(_boxes(labels, name, [table.rows[row] for row in rows.tolist()], count)):
+            yield f'  <track id="{place}" label={quoteattr(class_of(name))} source="semi-auto">\n'
+            yield from boxes
+            yield "  </track>\n"
+    yield "</annotations>\n"
+
+
+def image_path(labels: Labels, frame: int) -> str:
+    return f"images/{labels.image_name(frame)}"
+
+
+def dataset(labels: Labels) -> Files:
+    yield "annotations.xml", document(labels)
+
+
+def _boxes(labels: Labels, name: str, rows: list[Row], count: int) -> Iterator[str]:
+    """A box that is outside follows every run of frames, or CVAT would interpolate across the gap."""
+    seen = {row.frame: corners for row in rows if (corners := labels.clipped(row))}
+    ending = (
+        f'occluded="0" keyframe="1" z_order="0"><attribute name="name">{escape(name)}</attribute></box>\n'
+    )
+    for frame, (left, top, right, bottom) in seen.items():
+        rest = f'xtl="{left:.3f}" ytl="{top:.3f}" xbr="{right:.3f}" ybr="{bottom:.3f}" {ending}'
+        yield f'    <box frame="{frame}" outside="0" {rest}'
+        if frame + 1 not in seen and frame + 1 < count:
+            yield f'    <box frame="{frame + 1}" outside="1" {rest}'

@@ -1,0 +1,55 @@
+"""What every format needs to know of the tracks and their footage."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from foldtrack.formats.track_table import TrackTable
+from foldtrack.formats.tracks import Row
+from foldtrack.media.images import ImageFiles
+from foldtrack.media.source import Source
+
+Files = Iterator[tuple[str, Iterator[str]]]
+"""Paths within a dataset's folder, each with the pieces of its text."""
+
+UNNAMED_CLASS = "object"
+
+
+def class_of(name: str) -> str:
+    """A name without its trailing number: car1 and car_2 are cars."""
+    return re.sub(r"[\s_#.-]*\d+$", "", name) or UNNAMED_CLASS
+
+
+def track_numbers(names: list[str]) -> dict[str, int]:
+    """Each target's number from 1: its name if all are such numbers, else its place."""
+    if all(re.fullmatch("[1-9][0-9]{0,8}", name) for name in names):
+        return {name: int(name) for name in names}
+    return {name: place for place, name in enumerate(names, 1)}
+
+
+class Labels:
+    """Tracks with the footage that they fit."""
+
+    def __init__(self, table: TrackTable, footage: Source, images: bool) -> None:
+        self.table, self.footage = table, footage
+        self.frames = range(table.first, table.last + 1)
+        self.numbers = track_numbers(table.names)
+        # Sorted, so that videos with the same classes give them the same numbers.
+        self.classes = sorted({class_of(name) for name in table.names})
+        places = {name: place for place, name in enumerate(self.classes)}
+        self.class_places = {name: places[class_of(name)] for name in table.names}
+        self._own_images: list[Path] = []
+        if isinstance(footage, ImageFiles) and not images:
+            stems = {path.stem.casefold() for path in footage.paths}
+            self._own_images = list(footage.paths) if len(stems) == len(footage.paths) else []
+
+    def image_name(self, frame: int) -> str:
+        """Labels for images that the user already has carry their names."""
+        return self._own_images[frame].name if self._own_images else f"frame_{frame:06d}.jpg"
+
+    def clipped(self, row: Row) -> tuple[float, float, float, float] | None:
+        """The left, top, right and bottom of what is inside the frame, if the target can be seen."""
+        _, _, _, x, y, w, h, _, visible = row
+        left, top = max(x, 0.0), max(y, 0.0)
+        right, bottom = min(x + w, self.footage.width), min(y + h, self.footage.height)
+        return (left, top, right, bottom) if visible and right - left > 0.01 and bottom - top > 0.01 else None

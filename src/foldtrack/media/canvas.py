@@ -1,0 +1,172 @@
+"""Frames as every screen can show them: upright, progressive, 8-bit and of standard dynamic range."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import groupby
+from typing import NamedTuple
+
+import av
+import av.filter
+import numpy as np
+from numpy.typing import NDArray
+
+from foldtrack.media.decoding import _BT601, _FULL_RANGE, _LUMA_WEIGHTS, _plane_view
+from foldtrack.media.picture import Picture
+
+BLACK, NEUTRAL = 16, 128
+"""The luma of black and the chroma of grey."""
+
+# Codes of ITU-T H.273.
+BT709, UNSPECIFIED, SMPTE170M, SRGB = 1, 2, 6, 13
+HDR_TRANSFERS = (16, 18)
+
+_TONE_MAP = "out_transfer=bt709:out_primaries=bt709:intent=perceptual"
+_TURNS = {
+    0: [],
+    90: [("transpose", "cclock")],
+    180: [("hflip", None), ("vflip", None)],
+    270: [("transpose", "clock")],
+}
+
+Filters = list[tuple[str, str | None]]
+
+
+class Colours(NamedTuple):
+    """What a frame's numbers mean."""
+
+    matrix: int
+    primaries: int
+    transfer: int
+
+
+class Canvas:
+    """Limited-range 4:2:0 planes to draw on. The sides are even, as H.264 needs."""
+
+    def __init__(self, width: int, height: int, colours: Colours) -> None:
+        self.size = width, height = int(width + width % 2), int(height + height % 2)
+        self.colours = colours
+        self._samples = np.zeros((height * 3 // 2, width), np.uint8)
+        self.y = self._samples[:height]
+        u, v = self._samples[height:].reshape(2, height // 2, width // 2)
+        self.planes = [(self.y, 1), (u, 2), (v, 2)]
+        """Each with the pixels that one of its samples spans."""
+
+    def load(self, frame: av.VideoFrame) -> None:
+        """Copy the pixels, and nothing else that a frame may carry. An odd side repeats its last pixel."""
+        for (plane, _), source in zip(self.planes, frame.planes, strict=True):
+            plane[: source.height, : source.width] = _plane_view(source)
+        self.y[frame.height :] = self.y[frame.height - 1]
+        self.y[:, frame.width :] = self.y[:, frame.width - 1, None]
+
+    def as_frame(self) -> av.VideoFrame:
+        """A frame that shares these planes."""
+        return av.VideoFrame.from_numpy_buffer(self._samples, "yuv420p")
+
+    def tagged_colours(self) -> Colours:
+        """The colours, with the matrix that players assume at this size if none is given."""
+        if self.colours.matrix != UNSPECIFIED:
+            return self.colours
+        return Colours(*[BT709 if self.size[1] >= 720 else SMPTE170M] * 3)
+
+    def coded(self, rgb: tuple[int, ...]) -> tuple[float, float, float]:
+        """The Y, U and V of a colour."""
+        kr, kb = _LUMA_WEIGHTS.get(self.tagged_colours().matrix, _BT601)
+        red, green, blue = (value / 255 for value in rgb)
+        luma = kr * red + (1 - kr - kb) * green + kb * blue
+        return (
+            BLACK + 219 * luma,
+            NEUTRAL + 112 * (blue - luma) / (1 - kb),
+            NEUTRAL + 112 * (red - luma) / (1 - kr),
+        )
+
+
+def canvases(pictures: Iterable[Picture]) -> Iterator[tuple[Picture, Canvas]]:
+    """Each picture on the same canvas in turn."""
+    canvas = None
+    for picture, frame in _shown(pictures):
+        if canvas is None:
+            tags = frame.colorspace, frame.color_primaries, frame.color_trc
+            colours = Colours(*tags) if _is_yuv(picture) else Colours(BT709, BT709, SRGB)
+            canvas = Canvas(frame.width, frame.height, colours)
+        canvas.load(frame)
+        yield picture, canvas
+
+
+def rgb_arrays(pictures: Iterable[Picture]) -> Iterator[NDArray[np.uint8]]:
+    """Each picture's RGB, tone-mapped if it is HDR."""
+    for hdr, run in groupby(pictures, _is_hdr):
+        if hdr:
+            yield from (frame.to_ndarray(format="rgb24") for _, frame in _shown(run))
+        else:
+            yield from (picture.rgb() for picture in run)
+
+
+def _is_yuv(picture: Picture) -> bool:
+    if picture.video_frame is None:
+        return False
+    form = picture.video_frame.format
+    return len(form.components) > 2 and not (form.is_rgb or form.is_bayer)
+
+
+def _is_hdr(picture: Picture) -> bool:
+    return _is_yuv(picture) and getattr(picture.video_frame, "color_trc", None) in HDR_TRANSFERS
+
+
+def _shown(pictures: Iterable[Picture]) -> Iterator[tuple[Picture, av.VideoFrame]]:
+    """Each picture as a yuv420p frame. A graph takes one kind of frame, and a file may hold several."""
+    stored = ((picture, _stored(picture)) for picture in pictures)
+    for _, run in groupby(stored, lambda pair: (_buffer_options(pair[1]), pair[1].interlaced_frame)):
+        graph = None
+        waiting: deque[Picture] = deque()
+        for picture, frame in run:
+            if graph is None and not (filters := _filters(picture, frame)):
+                yield picture, frame
+                continue
+            graph = graph or _graph(frame, filters)
+            waiting.append(picture)
+            graph.push(frame)
+            yield from _drained(graph, waiting)
+        if graph:
+            graph.push(None)
+            yield from _drained(graph, waiting)
+
+
+def _stored(picture: Picture) -> av.VideoFrame:
+    if picture.video_frame and _is_yuv(picture):
+        return picture.video_frame
+    return av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(picture.rgb()), "rgb24")
+
+
+def _buffer_options(frame: av.VideoFrame) -> str:
+    return (
+        f"video_size={frame.width}x{frame.height}:pix_fmt={frame.format.name}:time_base=1/90000"
+        f":colorspace={frame.colorspace}:range={frame.color_range}"
+    )
+
+
+def _filters(picture: Picture, frame: av.VideoFrame) -> Filters:
+    to_420: Filters = [("format", "yuv420p")]
+    if not _is_yuv(picture):
+        return [("scale", "out_color_matrix=bt709:out_range=tv"), *to_420]
+    filters: Filters = [("bwdif", "mode=send_frame")] if frame.interlaced_frame else []
+    if _is_hdr(picture):
+        filters += [("scale", f"out_color_matrix=bt709:out_range=tv:{_TONE_MAP}"), *to_420]
+    elif frame.format.name != "yuv420p" or frame.color_range == _FULL_RANGE:
+        filters += [("scale", "out_range=tv"), *to_420]
+    return [*filters, *_TURNS[picture.rotation], *[("hflip", None)] * picture.mirrored]
+
+
+def _graph(first: av.VideoFrame, filters: Filters) -> av.filter.Graph:
+    graph = av.filter.Graph()
+    chain = [("buffer", _buffer_options(first)), *filters, ("buffersink", None)]
+    graph.link_nodes(*(graph.add(name, options) for name, options in chain)).configure()
+    return graph
+
+
+def _drained(graph: av.filter.Graph, waiting: deque[Picture]) -> Iterator[tuple[Picture, av.VideoFrame]]:
+    """The frames that are ready: deinterlacing holds one back."""
+    with suppress(av.BlockingIOError):
+        while waiting:
+            frame = graph.vpull()
+            yield waiting.popleft(), frame

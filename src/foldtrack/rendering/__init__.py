@@ -1,0 +1,67 @@
+"""A video with its tracks drawn, hidden or followed."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, get_args
+
+from foldtrack.errors import FoldtrackError
+from foldtrack.files import PathLike
+from foldtrack.outcome import Outcome, Progress
+
+if TYPE_CHECKING:
+    from foldtrack.formats.track_table import TracksLike
+    from foldtrack.media.source import SourceLike
+
+Effect = Literal["boxes", "blur", "pixelate", "fill", "follow"]
+Untracked = Literal["keep", "cut"]
+
+EFFECTS: tuple[Effect, ...] = get_args(Effect)
+HIDING = ("blur", "pixelate", "fill")
+MARGIN = 0.2
+PALETTE = ("#4ade80", "#f9a8d4", "#fde047", "#67e8f9", "#fb923c", "#c4b5fd", "#f87171", "#bef264")
+"""The colours of the targets in turn; all are light enough for black text."""
+
+
+def render(
+    source: "SourceLike",
+    tracks: "TracksLike",
+    output: PathLike,
+    effect: str = "boxes",
+    *,
+    targets: Iterable[str] | None = None,
+    untracked: Untracked | None = None,
+    margin: float = MARGIN,
+    aspect: float = 9 / 16,
+    zoom: float = 1.0,
+    progress: Progress | None = None,
+) -> Outcome:
+    """Write `source` to an MP4 file with an effect on the `tracks`, which are a track file or its rows.
+
+    `targets` are the names to use, if not all. `untracked` says whether the frames before the first row and
+    after the last are kept or cut; if it is not given they are kept, but hiding refuses to go on.
+    `margin` widens each cover on every side by that share of the box. `follow` cuts out the largest window
+    whose width over height is `aspect`, made `zoom` times smaller. A failure leaves an earlier output whole.
+    """
+    if effect not in EFFECTS:
+        raise FoldtrackError(f"there is no effect {effect!r}: choose from {', '.join(EFFECTS)}")
+    if untracked not in (None, *get_args(Untracked)):
+        raise FoldtrackError(f"untracked is {untracked!r}: give keep or cut")
+    for name, value, least, most in (
+        ("margin", margin, 0, 10),
+        ("aspect", aspect, 0.01, 100),
+        ("zoom", zoom, 1, 100),
+    ):
+        if not least <= value <= most:
+            raise FoldtrackError(f"the {name} is {value:g}: give a number from {least:g} to {most:g}")
+    check_video_name(output)
+
+    from foldtrack.formats.track_table import TrackTable
+    from foldtrack.rendering.job import Look, render_table
+
+    look = Look(effect, margin, aspect, zoom)
+    return render_table(source, TrackTable(tracks, targets), Path(output), look, untracked, progress)
+
+
+def check_video_name(output: PathLike) -> None:
+    if Path(output).suffix.lower() not in (".mp4", ".m4v"):
+        raise FoldtrackError(f"videos are written as MP4, so {output} would mislead: end its name in .mp4")

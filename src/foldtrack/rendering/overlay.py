@@ -1,0 +1,94 @@
+"""Boxes with names and trails."""
+
+import numpy as np
+from PIL import Image, ImageColor, ImageDraw, ImageFont
+
+from foldtrack.formats.track_table import TrackTable
+from foldtrack.media.canvas import BLACK, Canvas
+from foldtrack.rendering import PALETTE, paint
+
+TRAIL_FRAMES = 30
+GUESS_FRAMES = 30
+"""A lost target's last guess is shown, dashed, for this long: one that has left should not linger."""
+
+LONGEST_LABEL = 24
+WIDE_FONTS = ("Arial Unicode.ttf", "DejaVuSans.ttf", "arial.ttf")
+"""Tried for names beyond ASCII, which Pillow's own font mostly lacks."""
+
+
+class Overlay:
+    """Draws each frame's rows on it. Frames come in order."""
+
+    def __init__(self, table: TrackTable, first: Canvas) -> None:
+        self._table = table
+        side = min(first.y.shape)
+        self._pen = max(2.0, side / 270)
+        self._colours = np.array(
+            [first.coded(ImageColor.getrgb(PALETTE[i % len(PALETTE)])) for i in range(len(table.names))]
+        ).T.copy()
+        labels = [
+            _label(name, max(10, side // 42), int(luma))
+            for name, luma in zip(table.names, self._colours[0], strict=True)
+        ]
+        self._sheet = np.hstack(labels)
+        self._label_widths = np.array([label.shape[1] for label in labels])
+        self._label_starts = np.cumsum(self._label_widths) - self._label_widths
+        self._paths = np.full((len(table.names), TRAIL_FRAMES, 2), np.nan)
+        self._last_seen = np.full(len(table.names), -np.inf)
+
+    def __call__(self, canvas: Canvas, frame: int) -> Canvas:
+        rows = self._table.rows_at(frame)
+        targets, corners, visible = (
+            self._table.targets[rows],
+            self._table.corners[rows],
+            self._table.visible[rows],
+        )
+        self._last_seen[targets[visible]] = frame
+        self._paths[:, 1:] = self._paths[:, :-1]
+        self._paths[:, 0] = np.nan
+        self._paths[targets[visible], 0] = (corners[visible, :2] + corners[visible, 2:]) / 2
+
+        shown = frame - self._last_seen[targets] <= GUESS_FRAMES
+        targets, corners = targets[shown], corners[shown]
+        dashes = np.where(visible[shown], 0.0, 3 * self._pen)
+        labels = self._label_corners(targets, corners, *canvas.size)
+        for (plane, step), colours in zip(canvas.planes, self._colours, strict=True):
+            paint.trails(plane, self._paths, colours, self._pen / step, 1 / step)
+            paint.outlines(plane, corners / step, colours[targets], dashes / step, self._pen / step)
+            if step == 1:
+                paint.stamps(plane, labels, self._sheet, self._label_starts[targets])
+            else:
+                paint.blocks(plane, labels // step, colours[targets])
+        return canvas
+
+    def _label_corners(
+        self, targets: paint.Integers, corners: paint.Reals, width: int, height: int
+    ) -> paint.Integers:
+        """Above each box, but inside the frame, and on even pixels so that colour and text line up."""
+        label_width, label_height = self._label_widths[targets], len(self._sheet)
+        labels = np.empty((len(targets), 4), np.int64)
+        labels[:, 0] = np.maximum(np.minimum(corners[:, 0] - self._pen + 1, width - label_width), 0) // 2 * 2
+        labels[:, 1] = np.maximum(np.minimum(corners[:, 1], height) - label_height, 0) // 2 * 2
+        labels[:, 2], labels[:, 3] = labels[:, 0] + label_width, labels[:, 1] + label_height
+        return labels
+
+
+def _label(name: str, size: int, luma: int) -> paint.Plane:
+    """The brightness of a name in black on its target's colour."""
+    text = " ".join(name.split())
+    if len(text) > LONGEST_LABEL:
+        text = text[: LONGEST_LABEL - 7] + "..." + text[-4:]
+    font = _font(size, wide=not text.isascii())
+    width, height = round(font.getlength(text) / 2 + size / 3) * 2, round(0.7 * size) * 2
+    label = Image.new("L", (width, height), luma)
+    ImageDraw.Draw(label).text((width / 2, height / 2), text, fill=BLACK, font=font, anchor="mm")
+    return np.asarray(label)
+
+
+def _font(size: int, wide: bool) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    for name in WIDE_FONTS if wide else ():
+        try:
+            return ImageFont.truetype(name, size)
+        except OSError:
+            continue
+    return ImageFont.load_default(size)
