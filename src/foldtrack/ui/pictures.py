@@ -1,0 +1,74 @@
+"""Any frame of a source as a JPEG, quickly for a person who steps, plays or scrubs."""
+
+import io
+import threading
+from collections import OrderedDict
+
+from PIL import Image
+
+from foldtrack.errors import FoldtrackError
+from foldtrack.media.picture import Picture, Pictures, Source
+
+KEPT_PIXELS = 64 << 20
+"""32 frames of 1080p."""
+KEPT_FRAMES = range(4, 129)
+NEAR = 16
+"""Reading on through this many frames is cheaper than a seek."""
+
+
+class PictureReader:
+    """Keeps a decoder open at the last frame shown, and the frames just before it."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._room = min(max(KEPT_PIXELS // (source.width * source.height), KEPT_FRAMES[0]), KEPT_FRAMES[-1])
+        self._lock = threading.Lock()
+        self._kept: OrderedDict[int, Picture] = OrderedDict()
+        self._reading: Pictures = source.frames()
+        self._next = 0
+
+    def jpeg(self, index: int, shrink: int) -> tuple[bytes, float]:
+        """A frame with its sides divided by `shrink`, and its time."""
+        with self._lock:
+            picture = self._picture(index)
+        image = Image.fromarray(picture.rgb())
+        encoded = io.BytesIO()
+        # At full size a person may be zoomed in, placing an edge on a pixel.
+        (image.reduce(shrink) if shrink > 1 else image).save(
+            encoded, "JPEG", quality=92, subsampling="4:2:0" if shrink > 1 else "4:4:4"
+        )
+        return encoded.getvalue(), picture.time
+
+    def close(self) -> None:
+        with self._lock:
+            self._reading.close()
+
+    def _picture(self, index: int) -> Picture:
+        if index in self._kept:
+            self._kept.move_to_end(index)
+            return self._kept[index]
+        # Only video makes a seek dear: an image file is read on its own.
+        after = self._kept.get(index + 1)
+        is_video = any(picture.video_frame is not None for picture in self._kept.values())
+        if not self._next <= index <= self._next + (NEAR if is_video else 0):
+            # Someone who steps back will step again, and the frames before are decoded on the way.
+            self._start_at(max(0, index - self._room // 2) if after and is_video else index)
+        try:
+            for picture in self._reading:
+                self._keep(picture)
+                if picture.index == index:
+                    return picture
+            raise FoldtrackError(f"{self._source.name} has no frame {index}")
+        except (FoldtrackError, OSError):
+            self._start_at(0)
+            raise
+
+    def _start_at(self, index: int) -> None:
+        self._reading.close()
+        self._reading, self._next = self._source.frames(index), index
+
+    def _keep(self, picture: Picture) -> None:
+        self._next = picture.index + 1
+        self._kept[picture.index] = picture
+        if len(self._kept) > self._room:
+            self._kept.popitem(last=False)

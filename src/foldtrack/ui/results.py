@@ -1,0 +1,62 @@
+"""The rows of one stretch, as they come in from the pipeline."""
+
+import itertools
+import threading
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from foldtrack.formats.tracks import Row
+from foldtrack.pipeline import Stretch
+
+_serial = itertools.count()
+
+
+class Result:
+    """Rows may come in any order, and a later one for a frame replaces the earlier."""
+
+    def __init__(self, stretch: Stretch) -> None:
+        self.id = next(_serial)
+        self.stretch = replace(stretch, id=str(self.id))
+        """Under a name of its own, so that its rows find their way here whatever the target is called."""
+        self.finished = False
+        self.guesses = 0
+        """Provisional rows seen in the current pass: one a frame from each keyframe of the stretch."""
+        self.changes = 0
+        self._lock = threading.Lock()
+        self._values = np.empty((0, 7))  # time, x, y, w, h, confidence, visible
+        self._changed_at = np.empty(0, np.int64)
+
+    def guess(self, row: Row) -> None:
+        """Take a provisional row. Of two for a frame, the first is from the nearer keyframe, and stays."""
+        self.guesses += 1
+        at = row.frame - self.stretch.start
+        if at >= len(self._changed_at) or not self._changed_at[at]:
+            self.put(row)
+
+    def put(self, row: Row) -> None:
+        at, values = row.frame - self.stretch.start, (row.time, *row[3:])
+        with self._lock:
+            if at >= len(self._values):
+                extra = at + 1 if self.stretch.stop is None else self.stretch.stop - self.stretch.start
+                self._values = np.pad(self._values, ((0, extra), (0, 0)))
+                self._changed_at = np.pad(self._changed_at, (0, extra))
+            if tuple(self._values[at]) != values:
+                self.changes += 1
+                self._values[at], self._changed_at[at] = values, self.changes
+
+    def _since(self, changes: int) -> tuple[list[int], np.ndarray]:
+        with self._lock:
+            at = np.flatnonzero(self._changed_at > changes)
+            return (at + self.stretch.start).tolist(), self._values[at]
+
+    def news(self, changes: int) -> list[list[float]]:
+        """What is new since `changes` had this value: frame, x, y, w, h, confidence, visible."""
+        frames, values = self._since(changes)
+        return [[frame, *rest] for frame, rest in zip(frames, values[:, 1:].round(4).tolist(), strict=True)]
+
+    def rows(self, name: str) -> Iterator[Row]:
+        frames, values = self._since(0)
+        for frame, (time, x, y, w, h, confidence, visible) in zip(frames, values.tolist(), strict=True):
+            yield Row(frame, time, name, x, y, w, h, confidence, bool(visible))
