@@ -39,7 +39,10 @@ def named_entrants(
     trackers: TrackerLike | Iterable[TrackerLike] | Mapping[str, TrackerLike],
 ) -> dict[str, Entrant | StoredBoxes]:
     """Each tracker under the name that it has in the results."""
-    if not isinstance(trackers, Mapping):
+    named: Mapping[str, TrackerLike]
+    if isinstance(trackers, Mapping):
+        named = {str(name): tracker for name, tracker in trackers.items()}
+    else:
         listed = (
             list(trackers) if isinstance(trackers, Iterable) and not isinstance(trackers, str) else [trackers]
         )
@@ -47,10 +50,10 @@ def named_entrants(
         names = [
             name if names.count(name) == 1 else str(each) for name, each in zip(names, listed, strict=True)
         ]
-        trackers = dict(zip(names, listed, strict=True))
-    if not trackers:
+        named = dict(zip(names, listed, strict=True))
+    if not named:
         raise FoldtrackError("there is no tracker to evaluate: give at least one")
-    return {name: _entrant(tracker) for name, tracker in trackers.items()}
+    return {name: _entrant(tracker) for name, tracker in named.items()}
 
 
 def _is_folder(tracker: TrackerLike) -> bool:

@@ -16,10 +16,9 @@ from foldtrack.evaluation.running import Outcome, run_sequence
 from foldtrack.evaluation.sequence import Run, Sequence
 from foldtrack.evaluation.stored import StoredBoxes, read_run
 from foldtrack.files import PathLike
-from foldtrack.jobs.provenance import Stamps, digest, files_digest
+from foldtrack.jobs.provenance import Stamps, digest
 from foldtrack.jobs.runner import Failure, run_jobs
-from foldtrack.jobs.store import Arrays, Store
-from foldtrack.media.images import in_order
+from foldtrack.jobs.store import Arrays, Store, footage_digest
 
 
 def evaluate(
@@ -50,7 +49,7 @@ def evaluate(
     benchmark = find_sequences(
         folder, subset=subset, names=[sequences] if isinstance(sequences, str) else sequences
     )
-    results.skipped = dict.fromkeys(benchmark.skipped, "holds no sequence")
+    results.skipped = dict.fromkeys(benchmark.skipped, "no sequence")
     results.problems = [Problem(*key, None, message) for key, message in benchmark.unreadable.items()]
     tasks = [
         _Task(set_name, sequence, results.protocol) for (set_name, _), sequence in benchmark.sequences.items()
@@ -95,9 +94,8 @@ class _Task:
     @cached_property
     def inputs(self) -> str:
         """Changes with anything that a tracker is shown."""
-        source = self.sequence.source
-        files = in_order(source.iterdir()) if source.is_dir() else [source]
-        return digest(files_digest(files), self.sequence.excerpt_from, len(self.sequence), self.trials)
+        sequence = self.sequence
+        return digest(footage_digest(sequence.source), sequence.excerpt_from, len(sequence), self.trials)
 
     def reuse(self, store: Store, name: str, entrant: Entrant) -> bool:
         arrays = store.load(self._slot(entrant), self.inputs)
@@ -134,7 +132,7 @@ def _with_stored_boxes(
     for task in tasks:
         files = stored.files(task.set_name, task.sequence, task.protocol, len(task.trials))
         if not files:
-            skipped[f"{task.set_name}/{task.sequence.name}"] = f"has no boxes in {name}"
+            skipped[f"{task.set_name}/{task.sequence.name}"] = f"no boxes in {name}"
             continue
         covered.append(task)
         try:

@@ -83,19 +83,19 @@ def speed_plot(means: dict[str, Scores], looks: dict[str, Style], subject: str) 
     axes.set(xscale="log", xlim=decades, ylim=(0, 1))
     axes.xaxis.set_major_formatter("{x:,g}")
     axes.tick_params(which="minor", labelbottom=False)
-    return _png(axes, [f"{tracker} [{scores.fps:,.0f}]" for tracker, scores in timed.items()])
+    return _png(axes, [f"{tracker} [{scores.fps:,.0f}/s]" for tracker, scores in timed.items()], "lower left")
 
 
 def _axes(title: str, x_label: str, y_label: str) -> Any:
     figure = require_matplotlib().Figure(figsize=(5.6, 4.2), dpi=150)
-    axes = figure.add_axes((0.11, 0.12, 0.86, 0.8), xlabel=x_label, ylabel=y_label)
+    axes = figure.add_axes((0.11, 0.12, 0.84, 0.8), xlabel=x_label, ylabel=y_label)
     axes.set_title(title, parse_math=False, fontsize=11)
     axes.grid(alpha=0.3)
     return axes
 
 
-def _png(axes: Any, labels: list[str]) -> bytes:
-    for text in axes.legend(axes.lines, labels, fontsize=8).get_texts():
+def _png(axes: Any, labels: list[str], place: str = "best") -> bytes:
+    for text in axes.legend(axes.lines, labels, fontsize=8, loc=place, framealpha=0.6).get_texts():
         text.set_parse_math(False)
     file = io.BytesIO()
     axes.figure.savefig(file, format="png")

@@ -46,6 +46,11 @@ class SetResults:
         return list(self.scores)
 
     @property
+    def size(self) -> str:
+        frames = sum(map(len, self.sequences.values()))
+        return f"{len(self.sequences)} sequence{'s' * (len(self.sequences) != 1)}, {frames:,} frames"
+
+    @property
     def has_absences(self) -> bool:
         return not all(sequence.present.all() for sequence in self.sequences.values())
 

@@ -14,10 +14,11 @@ from foldtrack.evaluation.protocols import Trial
 from foldtrack.evaluation.sequence import Run, Sequence, filled_run
 from foldtrack.evaluation.timing import tracking_time
 from foldtrack.jobs import provenance
+from foldtrack.jobs.local import stopping
 from foldtrack.jobs.runner import Failure
 from foldtrack.media.source import Picture, Source, open_source
 
-TURN_PIXELS = 32 << 20
+TURN_PIXELS = 16 << 20
 TURN_FRAMES = 128
 """Trackers take turns of many frames: in turns of one, each would find the caches emptied by the others."""
 
@@ -35,6 +36,8 @@ def run_sequence(sequence: Sequence, trials: list[Trial], entrants: dict[str, En
         provenance.leave_out(source.paths)
         for first, pictures in turns:
             for name in list(attempts):
+                if stopping.is_set():
+                    raise FoldtrackError("interrupted")
                 frames = [entrants[name].view(picture) for picture in pictures]
                 for attempt in attempts[name]:
                     try:
@@ -68,6 +71,8 @@ def _turns(source: Source, sequence: Sequence) -> Generator[tuple[int, list[Pict
 
 class _Attempt:
     """One trial of one tracker, under way."""
+
+    _tracker: Any
 
     def __init__(self, entrant: Entrant, trial: Trial) -> None:
         self._entrant, self._trial = entrant, trial

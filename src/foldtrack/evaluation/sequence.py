@@ -65,7 +65,7 @@ class Run(NamedTuple):
 
 def has_box(boxes: Floats) -> Flags:
     """Which rows are finite and have an area."""
-    return np.isfinite(boxes).all(axis=1) & (boxes[:, 2:] > 0).all(axis=1)
+    return np.isfinite(boxes.sum(axis=1)) & (boxes[:, 2] > 0) & (boxes[:, 3] > 0)
 
 
 def filled_run(boxes: Floats, visible: Flags, seconds: Floats) -> Run:

@@ -12,18 +12,18 @@ NOT_APPLICABLE = "-"
 _ACCURACY = {
     "precision": ("precision", ".3f"),
     "auc": ("AUC", ".3f"),
-    "normalised_precision": ("norm. precision", ".3f"),
-    "mean_precision": ("mean precision", ".3f"),
+    "normalised_precision": ("norm. prec.", ".3f"),
+    "mean_precision": ("mean prec.", ".3f"),
     "overlap": ("mean IoU", ".3f"),
-    "centre_error": ("error, px", ".1f"),
+    "centre_error": ("error px", ".1f"),
 }
 _LOSS_AND_SPEED = {
     "f_score": ("F-score", ".3f"),
-    "absence_noticed": ("absence noticed", ".1%"),
+    "absence_noticed": ("absence seen", ".1%"),
     "false_loss": ("false loss", ".1%"),
     "fps": ("fps", ",.0f"),
-    "median_ms": ("median, ms", ".2f"),
-    "p99_ms": ("p99, ms", ".2f"),
+    "median_ms": ("median ms", ".2f"),
+    "p99_ms": ("p99 ms", ".2f"),
 }
 
 
@@ -46,7 +46,7 @@ def summary_tables(results: SetResults) -> list[Table]:
     losses = {
         key: form for key, form in _LOSS_AND_SPEED.items() if results.has_absences or key != "absence_noticed"
     }
-    tables = [_means_table("Accuracy", means, _ACCURACY), _means_table("Losses and speed", means, losses)]
+    tables = [_means_table("Accuracy", means, _ACCURACY), _means_table("Loss and speed", means, losses)]
     if len(means) > 1 and total > 1:
         tables.append(_differences_table(results))
     return tables
@@ -77,13 +77,13 @@ def _means_table(title: str, means: dict[str, Scores], columns: dict[str, tuple[
 
 
 def _differences_table(results: SetResults) -> Table:
-    measures = ["precision", "f_score" if results.has_absences else "auc"]
+    measures = ["precision", "auc", "f_score"] if results.has_absences else ["precision", "auc"]
     headings = [(_ACCURACY | _LOSS_AND_SPEED)[measure][0] for measure in measures]
     rows = [
-        [other, *(_interval(differences[measure]) for measure in measures)]
+        [f"over {other}", *(_interval(differences[measure]) for measure in measures)]
         for (_, other), differences in results.comparisons().items()
     ]
-    return Table(f"Lead of {results.trackers[0]}, with 95% intervals", ["over", *headings], rows)
+    return Table(f"Lead of {results.trackers[0]} [95% interval]", ["tracker", *headings], rows)
 
 
 def _number(value: float, form: str) -> str:

@@ -1,22 +1,21 @@
 """Runs jobs through one `concurrent.futures.Executor`, whether it is local processes or a Dask cluster."""
 
-import queue
 from collections.abc import Callable, Generator, Iterator, Mapping
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
+from concurrent.futures import Executor, as_completed
 from contextlib import contextmanager
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import loky
 
 from foldtrack.errors import FoldtrackError, import_extra
 from foldtrack.jobs import provenance
+from foldtrack.jobs.local import LocalWorkers, stopping
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
 
 MAX_WORKERS = 1024
 CONNECT_SECONDS = 10
-_ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
 
 
 class Failure(NamedTuple):
@@ -26,7 +25,7 @@ class Failure(NamedTuple):
 
     @classmethod
     def of(cls, error: BaseException) -> "Failure":
-        text = " ".join(str(error).split())
+        text = " ".join("; ".join([str(error), *getattr(error, "__notes__", [])]).split())
         return cls(text if isinstance(error, FoldtrackError | OSError) else f"{type(error).__name__}: {text}")
 
 
@@ -46,7 +45,7 @@ def run_jobs(
         yield from ((key, _attempt(job)) for key, job in jobs.items())
         return
     local_count = min(workers or loky.cpu_count(), len(jobs))
-    with _cluster(scheduler) if scheduler else _Processes(local_count) as executor:
+    with _cluster(scheduler) if scheduler else LocalWorkers(local_count) as executor:
         keys = {executor.submit(_attempt, job): key for key, job in jobs.items()}
         for future in as_completed(keys):
             key = keys.pop(future)
@@ -58,47 +57,11 @@ def run_jobs(
 
 
 def _attempt(job: Callable[[], Value]) -> Value | Failure:
+    stopping.clear()
     try:
         return job()
     except Exception as error:
         return Failure.of(error)
-
-
-class _Processes(Executor):
-    """Local workers, each a pool of its own: in a shared pool one crash would fail every job."""
-
-    def __init__(self, count: int) -> None:
-        self._pools = [self._new_pool() for _ in range(count)]
-        self._idle: queue.SimpleQueue[int] = queue.SimpleQueue()
-        for index in range(count):
-            self._idle.put(index)
-        self._threads = ThreadPoolExecutor(count)
-        self._closed = False
-
-    @staticmethod
-    def _new_pool() -> Any:
-        return loky.ProcessPoolExecutor(1, env=_ONE_THREAD, initializer=provenance.watch)
-
-    def submit(self, function: Callable[..., Value], /, *args: Any, **kwargs: Any) -> Future[Value]:
-        return self._threads.submit(self._call, function, *args, **kwargs)
-
-    def _call(self, function: Callable[..., Value], /, *args: Any, **kwargs: Any) -> Value:
-        index = self._idle.get()
-        try:
-            return self._pools[index].submit(function, *args, **kwargs).result()
-        except loky.process_executor.TerminatedWorkerError:
-            if not self._closed:
-                self._pools[index] = self._new_pool()
-            raise FoldtrackError("the worker process died: it crashed or ran out of memory") from None
-        finally:
-            self._idle.put(index)
-
-    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        """Stop at once: whoever leaves early, as on Ctrl-C, does not want the remaining jobs."""
-        self._closed = True
-        self._threads.shutdown(wait=False, cancel_futures=True)
-        for pool in self._pools:
-            pool.shutdown(wait=False, kill_workers=True)
 
 
 @contextmanager

@@ -11,10 +11,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from foldtrack.files import replacing
-from foldtrack.jobs.provenance import Stamps, digest, stamp
+from foldtrack.errors import FoldtrackError
+from foldtrack.files import PathLike, replacing
+from foldtrack.jobs.provenance import Stamps, digest, files_digest, stamp
+from foldtrack.media.source import open_source
 
 Arrays = dict[str, NDArray[Any]]
+
+
+def footage_digest(source: PathLike) -> str:
+    """Changes when a video does, or any image of a folder or glob, or the list of them."""
+    try:
+        return files_digest([Path(source)] if Path(source).is_file() else open_source(source).paths)
+    except (FoldtrackError, OSError):
+        return ""  # The job will fail and say why.
 
 
 class Store:
@@ -42,6 +52,9 @@ class Store:
         self._folder.mkdir(parents=True, exist_ok=True)
         with replacing(self._path(slot)) as draft, draft.open("wb") as file:
             np.savez_compressed(file, allow_pickle=False, provenance=provenance, **arrays)
+
+    def discard(self, slot: object) -> None:
+        self._path(slot).unlink(missing_ok=True)
 
     def _path(self, slot: object) -> Path:
         # Another installation's files would be unchanged, yet not the ones in use.

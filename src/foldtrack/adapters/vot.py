@@ -1,0 +1,35 @@
+"""Our trackers inside the VOT toolkit, over its TraX protocol. In a workspace's trackers.ini:
+
+[foldtrack]
+protocol = trax
+command = python -m foldtrack.adapters.vot default
+"""
+
+import sys
+
+from PIL import Image
+
+from foldtrack.errors import import_extra
+from foldtrack.trackers.spec import tracker_factory
+
+
+def serve(spec: str = "default") -> None:
+    """Answer the toolkit's requests until it quits. `spec` is what `--tracker` takes."""
+    trax = import_extra("trax", "vot")
+    start = tracker_factory(spec)
+    with trax.Server([trax.Region.RECTANGLE], [trax.Image.PATH], tracker_name="foldtrack") as server:
+        while (request := server.wait()).type != trax.TraxStatus.QUIT:
+            with Image.open(request.image["color"].path()) as image:
+                frame = image.convert("RGB")
+            if request.type == trax.TraxStatus.INITIALIZE:
+                [(region, _)] = request.objects
+                box, confidence, visible = region.bounds(), 1.0, True
+                tracker = start(frame, box)
+            else:
+                box, confidence, visible = tracker.update(frame)
+            region = trax.Rectangle.create(*box) if visible else trax.Rectangle.create(0, 0, 0, 0)
+            server.status([(region, {"confidence": confidence})], properties={"confidence": confidence})
+
+
+if __name__ == "__main__":
+    serve(*sys.argv[1:])

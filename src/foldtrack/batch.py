@@ -1,0 +1,179 @@
+"""Track many videos, from a job list, on all cores or on a cluster."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from foldtrack.errors import FoldtrackError
+from foldtrack.files import PathLike, check_output
+from foldtrack.formats.boxes import Keyframe, parse_boxes, read_boxes
+from foldtrack.formats.table import Record, read_table
+from foldtrack.jobs import provenance
+from foldtrack.jobs.local import stopping
+from foldtrack.jobs.recipe import Recipe
+from foldtrack.jobs.runner import Failure, run_jobs
+from foldtrack.jobs.store import Store, footage_digest
+from foldtrack.media.source import is_stream, open_source
+from foldtrack.pipeline import track_to_file
+from foldtrack.trackers import TrackerFactory
+
+STORE = ".foldtrack"
+"""In the output folder: what each track file was made from."""
+
+
+class JobResult(NamedTuple):
+    """What became of one row of a job list."""
+
+    line: int
+    output: Path
+    error: str | None = None
+    summary: tuple[str, ...] = ()
+    """What `foldtrack track` closes with: the frames, and the stretches that are lost or doubtful."""
+    reused: bool = False
+
+
+def track_batch(
+    job_list: PathLike,
+    folder: PathLike,
+    *,
+    tracker: str | TrackerFactory = "default",
+    workers: int | None = None,
+    scheduler: str | None = None,
+    fresh: bool = False,
+    progress: Callable[[JobResult, int], None] = lambda result, total: None,
+) -> list[JobResult]:
+    """Write a track file into `folder` for each row of a job list. A job that fails stops no other.
+
+    Jobs that an earlier run finished are passed over, unless `fresh` is set or their video, boxes or
+    tracker have changed. `progress` is given each result as it comes, and the number of jobs.
+    """
+    folder = Path(folder).absolute()
+    jobs = _read_jobs(Path(job_list).absolute(), folder)
+    recipe = Recipe.of(tracker)
+    folder.mkdir(parents=True, exist_ok=True)
+    store = Store(folder / STORE)
+    results = []
+
+    def finish(result: JobResult) -> None:
+        results.append(result)
+        progress(result, len(jobs))
+
+    work = {}
+    for job in jobs:
+        try:
+            inputs = job.inputs, recipe.identity
+        except (FoldtrackError, OSError) as error:
+            finish(JobResult(job.record.line, job.output, Failure.of(error).message))
+            continue
+        kept = None if fresh or not job.output.exists() else store.load(job.output.name, inputs)
+        if kept:
+            finish(
+                JobResult(job.record.line, job.output, summary=tuple(kept["summary"].tolist()), reused=True)
+            )
+        else:
+            store.discard(job.output.name)
+            work[job] = partial(_track, job.source, job.keyframes, job.output, recipe)
+
+    with closing(run_jobs(work, workers=workers, scheduler=scheduler)) as finished:
+        for job, outcome in finished:
+            if isinstance(outcome, Failure):
+                finish(JobResult(job.record.line, job.output, outcome.message))
+                continue
+            summary, dependencies = outcome
+            if dependencies and workers != 0 and not is_stream(job.source):
+                inputs = job.inputs, recipe.identity
+                store.save(job.output.name, inputs, dependencies, {"summary": np.array(summary, str)})
+            finish(JobResult(job.record.line, job.output, summary=tuple(summary)))
+    return sorted(results, key=lambda result: result.line)
+
+
+def _track(
+    source: str, keyframes: list[Keyframe], output: Path, recipe: Recipe
+) -> tuple[list[str], provenance.Stamps | None]:
+    with open_source(source) as footage:
+        provenance.leave_out(footage.paths)
+        summary = track_to_file(
+            footage, keyframes, output, tracker=recipe.factory(), threads=1, cancel=stopping
+        )
+    return list(summary.lines()), provenance.dependencies()
+
+
+@dataclass(eq=False)
+class _Job:
+    record: Record
+    home: Path
+    """The job list's folder, which its paths start from."""
+    output: Path
+
+    @property
+    def source(self) -> str:
+        text = self.record.text("source")
+        return text if is_stream(text) else str(self.home / Path(text).expanduser())
+
+    @property
+    def box_file(self) -> Path | None:
+        text = self.record.text("boxes")
+        return self.home / Path(text).expanduser() if text else None
+
+    @cached_property
+    def keyframes(self) -> list[Keyframe]:
+        keyframes = read_boxes(self.box_file) if self.box_file else []
+        if box := self.record.text("box"):
+            keyframes += parse_boxes([box], taken=(key.id for key in keyframes))
+        if not keyframes:
+            raise FoldtrackError('it has no target: give "X,Y,W,H" under box, or a file under boxes')
+        return keyframes
+
+    @cached_property
+    def inputs(self) -> str:
+        if not self.record.text("source") or self.source.startswith("camera:"):
+            raise FoldtrackError("it needs a recording: give a video or a folder of images under source")
+        return provenance.digest(is_stream(self.source) or footage_digest(self.source), self.keyframes)
+
+
+def _read_jobs(job_list: Path, folder: Path) -> list[_Job]:
+    records = list(read_table(job_list, ["source"], ["box", "boxes"]))
+    if not any(record.text("box") or record.text("boxes") for record in records):
+        raise FoldtrackError(
+            f"{job_list} has no jobs: it needs the header source,box or source,boxes, and rows"
+        )
+    names = _names([record.text("source") for record in records])
+    jobs = [
+        _Job(record, job_list.parent, folder / f"{name}.csv")
+        for record, name in zip(records, names, strict=True)
+    ]
+    # One job's output may be another's input, which the job itself would not see.
+    inputs = {
+        str(path.resolve()).casefold(): path for path in [job_list, *(job.box_file for job in jobs)] if path
+    }
+    for job in jobs:
+        if clash := inputs.get(str(job.output.resolve()).casefold()):
+            check_output(job.output, [clash])
+    return jobs
+
+
+def _names(sources: list[str]) -> list[str]:
+    """A file name for each source: its own; with its folder's if others share that; and then numbered."""
+    # The query and the password of a URL stay out of names.
+    paths = [Path(re.sub(r"^.*://[^/]*|\?.*", "", text) if "://" in text else text) for text in sources]
+    paths = [path.parent if re.search(r"[*?]", path.name) else path for path in paths]
+    shared = Counter(path.stem.casefold() for path in set(paths))
+    names: list[str] = []
+    taken: set[str] = set()
+    counts: Counter[str] = Counter()
+    for path in paths:
+        own = path.stem if shared[path.stem.casefold()] == 1 else f"{path.parent.name}-{path.stem}"
+        name = base = re.sub(r'[\\/:*?"<>|\x00-\x1f]', "_", own).strip(".-") or "tracks"
+        while name.casefold() in taken:
+            counts[base] += 1
+            name = f"{base}-{counts[base] + 1}"
+        taken.add(name.casefold())
+        names.append(name)
+    return names

@@ -1,0 +1,123 @@
+"""A folder with one self-contained page, its plots as PNG files, the scores as JSON, and the raw boxes."""
+
+import base64
+import json
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from importlib import resources
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from foldtrack.errors import FoldtrackError, import_extra
+from foldtrack.evaluation import plots, tables
+from foldtrack.evaluation.results import Results, SetResults
+from foldtrack.evaluation.stored import write_runs
+from foldtrack.evaluation.timelines import FAILURE_IOU, Timeline, timeline
+from foldtrack.files import PathLike, replacing
+
+DECODING_THREADS = 4
+
+
+class _Section(NamedTuple):
+    """The part of the page about one set."""
+
+    name: str
+    size: str
+    trackers: list[str]
+    summary: list[tables.Table]
+    attributes: tables.Table
+    sequences: tables.Table
+    plots: dict[str, bytes]
+    attribute_plots: dict[str, bytes]
+    timelines: list[Timeline]
+
+
+def check_report(folder: Path, stored: Iterable[PathLike]) -> None:
+    """Refuse a report that cannot be made, or that could replace the boxes being scored."""
+    plots.require_matplotlib()
+    import_extra("jinja2", "plots")
+    if any(path.exists() and not path.is_dir() for path in (folder, *folder.parents)):
+        raise FoldtrackError(
+            f"{folder} cannot be a folder, as a file is in the way: choose another for the report"
+        )
+    for path in map(Path, stored):
+        if path.is_dir() and path.resolve().is_relative_to((folder / "boxes").resolve()):
+            raise FoldtrackError(
+                f"a report in {folder} could replace the boxes in {path}: choose another folder"
+            )
+
+
+def write_report(results: Results, folder: PathLike) -> Path:
+    """Write the report, and give the path of its page."""
+    folder = Path(folder)
+    check_report(folder, results.stored.values())
+    looks = plots.styles(results.trackers)
+    sections = []
+    for scored in results.sets.values():
+        if not scored.trackers:
+            continue
+        _write_boxes(results, scored, folder / "boxes" / scored.name)
+        sections.append(section := _section(scored, results.protocol.upper(), looks))
+        for name, png in (section.plots | section.attribute_plots).items():
+            _write(folder / "plots" / scored.name / f"{results.protocol}-{name}.png", png)
+    _write(folder / "results.json", json.dumps(results.as_dict(), indent=1).encode())
+    page = _template().render(results=results, sections=sections, looks=looks, failure_iou=FAILURE_IOU)
+    _write(folder / "index.html", page.strip().encode(errors="replace"))
+    return folder / "index.html"
+
+
+def _section(results: SetResults, protocol: str, looks: dict[str, plots.Style]) -> _Section:
+    with ThreadPoolExecutor(DECODING_THREADS) as threads:
+        timelines = threads.map(lambda name: timeline(results, name, looks), results.sequences)
+        subject = f"{results.name}, {protocol}"
+        means = {tracker: results.mean(tracker) for tracker in results.trackers}
+        pictures = {
+            name: plots.curve_plot(kind, means, looks, subject) for name, kind in plots.CURVES.items()
+        }
+        if speed := plots.speed_plot(means, looks, subject):
+            pictures["speed"] = speed
+        return _Section(
+            results.name,
+            results.size,
+            results.trackers,
+            tables.summary_tables(results),
+            tables.attribute_table(results),
+            tables.sequence_table(results),
+            pictures,
+            _attribute_plots(results, protocol, looks),
+            list(timelines),
+        )
+
+
+def _attribute_plots(results: SetResults, protocol: str, looks: dict[str, plots.Style]) -> dict[str, bytes]:
+    scores = {tracker: results.by_attribute(tracker) for tracker in results.trackers}
+    pictures = {}
+    for attribute, names in results.attributes.items():
+        means = {tracker: each[attribute] for tracker, each in scores.items() if attribute in each}
+        subject = f"{tables.ATTRIBUTES[attribute]} ({len(names)}), {protocol}"
+        for name in ("precision", "success") if means else ():
+            pictures[f"{name}-{attribute}"] = plots.curve_plot(plots.CURVES[name], means, looks, subject)
+    return pictures
+
+
+def _write_boxes(results: Results, scored: SetResults, folder: Path) -> None:
+    for tracker in scored.runs.keys() - results.stored.keys():
+        for name, runs in scored.runs[tracker].items():
+            write_runs(folder / quote(tracker, safe=" =,+"), scored.sequences[name], results.protocol, runs)
+
+
+def _write(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+
+
+def _template() -> Any:
+    environment = import_extra("jinja2", "plots").Environment(
+        autoescape=True, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
+    return environment.from_string(
+        resources.files(__package__).joinpath("report.html").read_text(encoding="utf-8")
+    )

@@ -1,0 +1,94 @@
+"""Worker processes on this machine."""
+
+import os
+import queue
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import loky
+from loky.process_executor import TerminatedWorkerError
+
+from foldtrack.errors import FoldtrackError
+from foldtrack.jobs import provenance
+
+Value = TypeVar("Value")
+
+GRACE_SECONDS = 2.0
+_ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
+# loky would take a loaded tracker and its frames for a leak, and restart the worker.
+_NO_RESTARTS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
+
+stopping = threading.Event()
+"""Set in a worker when its job should save what it has and end, before the process is killed."""
+
+
+class LocalWorkers(Executor):
+    """Each worker is a pool of its own: in a shared pool, one crash would fail every job."""
+
+    def __init__(self, count: int) -> None:
+        self._workers = [_Worker() for _ in range(count)]
+        self._idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
+        for worker in self._workers:
+            self._idle.put(worker)
+        self._threads = ThreadPoolExecutor(count)
+
+    def submit(self, function: Callable[..., Value], /, *args: Any, **kwargs: Any) -> Future[Value]:
+        def call() -> Value:
+            worker = self._idle.get()
+            try:
+                return worker.call(function, *args, **kwargs)
+            finally:
+                self._idle.put(worker)
+
+        return self._threads.submit(call)
+
+    def shutdown(self, *_: bool, **__: bool) -> None:
+        """Stop at once: whoever leaves early, as on Ctrl-C, does not want the remaining jobs."""
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        try:
+            wait(list(filter(None, [worker.interrupt() for worker in self._workers])), GRACE_SECONDS)
+        finally:
+            for worker in self._workers:
+                worker.kill()
+
+
+class _Worker:
+    """One process, replaced if it dies."""
+
+    def __init__(self) -> None:
+        self._job: Future[Any] | None = None
+        self._start()
+
+    def _start(self) -> None:
+        self._pool = loky.ProcessPoolExecutor(1, env=_ONE_THREAD | _NO_RESTARTS, initializer=_prepare)
+        self._process_id: Future[int] = self._pool.submit(os.getpid)
+
+    def call(self, function: Callable[..., Value], /, *args: Any, **kwargs: Any) -> Value:
+        try:
+            self._job = job = self._pool.submit(function, *args, **kwargs)
+            return job.result()
+        except TerminatedWorkerError:
+            self._start()
+            raise FoldtrackError("the worker process died: it crashed or ran out of memory") from None
+
+    def interrupt(self) -> Future[Any] | None:
+        """Ask the running job to end, and give it to wait on."""
+        if self._job is None or self._job.done() or not self._process_id.done():
+            return None
+        with suppress(ProcessLookupError, TerminatedWorkerError):
+            os.kill(self._process_id.result(), signal.SIGTERM)
+        return self._job
+
+    def kill(self) -> None:
+        self._pool.shutdown(kill_workers=True)
+
+
+def _prepare() -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stopping.set())
+    os.dup2(2, 1)  # What a tracker prints must not land in the middle of the results.
+    provenance.watch()
