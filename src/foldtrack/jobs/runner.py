@@ -60,7 +60,7 @@ def _attempt(job: Callable[[], Value]) -> Value | Failure:
     stopping.clear()
     try:
         return job()
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         return Failure.of(error)
 
 
