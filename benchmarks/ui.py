@@ -25,7 +25,8 @@ HOUR = 3600
 
 # Arms a stopwatch that runs from the next event of a kind until a condition holds and has been painted.
 STOPWATCH = """async ([kind, frame, neighbours]) => {
-  const [{ state, onChange }, { sighting }] = await Promise.all([import("./state.js"), import("./tracks.js")]);
+  const { state, onChange } = await import("./state.js");
+  const { sighting } = await import("./tracks.js");
   if (!window.watching) onChange(() => window.watching());
   const before = state.targets.length;
   const tracked = (at) => state.targets.length > before && sighting(state.targets.at(-1), at).box;
@@ -76,13 +77,13 @@ def jumps(ui: Driver, count: int) -> Iterator[float]:
         yield ui.page.evaluate("elapsed")
 
 
-def first_boxes(ui: Driver, count: int) -> Iterator[float]:
-    """Until the frames on both sides of the drawn one have a box."""
+def first_boxes(ui: Driver, count: int, reach: int) -> Iterator[float]:
+    """Until the frames `reach` before and after the drawn one have a box."""
     width, height = ui.size
-    for frame in random.Random(1).sample(range(1, count - 1), 8):
+    for frame in random.Random(reach).sample(range(reach, count - reach), 6):
         ui.go(frame)
         ui.draw((0.45 * width, 0.35 * height, 0.08 * width, 0.35 * height), release=False)
-        ui.page.evaluate(STOPWATCH, ["pointerup", frame, [frame - 1, frame + 1]])
+        ui.page.evaluate(STOPWATCH, ["pointerup", frame, [frame - reach, frame + reach]])
         ui.page.mouse.up()
         yield ui.page.evaluate("elapsed")
         ui.press("Control+z")
@@ -116,7 +117,8 @@ def measure(browser: Browser, video: Path, folder: Path, title: str) -> None:
             "step to the next frame, with no pause": steps(ui, "ArrowRight", range(41, 101), 0),
             "step to the previous frame": steps(ui, "ArrowLeft", range(count - 2, count - 32, -1), 0.1),
             "jump": jumps(ui, count),
-            "letting go to tracked boxes on both sides": first_boxes(ui, count),
+            "letting go to the first box on each side": first_boxes(ui, count, 1),
+            "letting go to 15 boxes on each side": first_boxes(ui, count, 15),
         }.items():
             measured = list(times)
             print(f"{name:44}{statistics.median(measured):8.0f}{max(measured):8.0f}", flush=True)

@@ -77,7 +77,7 @@ class Driver:
         return image.crop(image.getbbox())
 
     def on_screen(self, x, y):
-        """Where a point of a fitted picture is, going by the painted pixels and not by the page's own sums."""
+        """Where a point of a fitted picture is, by the painted pixels and not the page's own sums."""
         image, scale = self.canvas()
         left, top, right, bottom = np.multiply(image.getbbox(), scale).tolist()
         stage = self.page.locator("#picture").bounding_box()

@@ -1,5 +1,7 @@
 """A short clip in which one sprite moves along a known path, and each frame shows its own number."""
 
+from functools import cache
+
 import av
 import numpy as np
 
@@ -14,6 +16,7 @@ def truth(frame):
     return Box(60 + 3 * frame, 70 + frame, 40, 48)
 
 
+@cache
 def draw(index):
     sprite = texture(2, colour=(210, 70, 60))
     frame = compose(texture(1, WIDTH, HEIGHT, colour=(70, 110, 140), contrast=15), [(sprite, truth(index))])

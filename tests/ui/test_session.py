@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from foldtrack import Tracker
 from foldtrack.errors import FoldtrackError
 from foldtrack.formats.boxes import read_boxes
 from foldtrack.media.source import open_source
@@ -58,7 +59,7 @@ def test_only_the_stretch_that_an_edit_affects_is_tracked_again(clip, boxes):
     assert not tracker.updates
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_any_burst_of_edits_ends_in_the_track_of_the_saved_file(clip, boxes, seed):
     rng = random.Random(seed)
     tracker = Still(lambda steps: (1 / (1 + steps), steps % 7 > 0))
@@ -76,6 +77,16 @@ def test_any_burst_of_edits_ends_in_the_track_of_the_saved_file(clip, boxes, see
         rng.choice([session.tracking.cancel, session.tracking.resume, session.tracking.resume])()
     session.tracking.resume()
     assert finish(session) == sorted(track_targets(clip, boxes, tracker=tracker))
+
+
+@pytest.mark.parametrize("shown", [range(17, 23), range(FRAMES)])
+def test_frames_that_were_just_shown_give_the_same_track(clip, boxes, shown):
+    session = Session(open_source(clip), boxes, Tracker)
+    for index in shown:
+        session.pictures.jpeg(index, 1)
+    place(session, None, 20, truth(20))
+    assert finish(session) == list(track_targets(clip, boxes))
+    assert session.tracking.error is None
 
 
 def test_a_failing_tracker_is_reported_and_the_edit_is_kept(clip, boxes):

@@ -29,7 +29,7 @@ class Address:
         self._ticket: str | None = None
 
     def invitation(self) -> str:
-        """An address that leads to the page once, for a browser's command line, which other users can read."""
+        """An address that works once, since other users can read a browser's command line."""
         self._ticket = secrets.token_urlsafe(24)
         return f"http://{LOOPBACK}:{self.port}/{self._ticket}"
 

@@ -3,6 +3,7 @@
 import io
 import threading
 from collections import OrderedDict
+from collections.abc import Sequence
 
 from PIL import Image
 
@@ -14,6 +15,8 @@ KEPT_PIXELS = 64 << 20
 KEPT_FRAMES = range(4, 129)
 NEAR = 16
 """Reading on through this many frames is cheaper than a seek."""
+BEHIND = 3
+"""Frames kept from before a jump's landing, for a step back and for tracking backwards."""
 
 
 class PictureReader:
@@ -39,6 +42,10 @@ class PictureReader:
         )
         return encoded.getvalue(), picture.time
 
+    def kept(self, index: int) -> Picture | None:
+        """A frame, if it is still decoded."""
+        return self._kept.get(index)
+
     def close(self) -> None:
         with self._lock:
             self._reading.close()
@@ -48,11 +55,11 @@ class PictureReader:
             self._kept.move_to_end(index)
             return self._kept[index]
         # Only video makes a seek dear: an image file is read on its own.
-        after = self._kept.get(index + 1)
         is_video = any(picture.video_frame is not None for picture in self._kept.values())
         if not self._next <= index <= self._next + (NEAR if is_video else 0):
             # Someone who steps back will step again, and the frames before are decoded on the way.
-            self._start_at(max(0, index - self._room // 2) if after and is_video else index)
+            behind = self._room // 2 if index + 1 in self._kept else BEHIND
+            self._start_at(max(0, index - behind) if is_video else index)
         try:
             for picture in self._reading:
                 self._keep(picture)
@@ -68,7 +75,31 @@ class PictureReader:
         self._reading, self._next = self._source.frames(index), index
 
     def _keep(self, picture: Picture) -> None:
+        picture.pixels  # noqa: B018  (Converted once, before a tracker's thread can share it.)
         self._next = picture.index + 1
         self._kept[picture.index] = picture
         if len(self._kept) > self._room:
             self._kept.popitem(last=False)
+
+
+class WarmSource(Source):
+    """A source that begins with the frames just shown, so that tracking need not wait for a seek."""
+
+    def __init__(self, source: Source, shown: PictureReader) -> None:
+        self._source, self._shown = source, shown
+        self.name, self.width, self.height, self.rate = source.name, source.width, source.height, source.rate
+
+    def frames(self, start: int = 0, stop: int | None = None) -> Pictures:
+        while start != stop and (picture := self._shown.kept(start)):
+            yield picture
+            start += 1
+        yield from self._source.frames(start, stop)
+
+    def frames_backward(self, start: int, stop: int) -> Pictures:
+        while start != stop and (picture := self._shown.kept(stop - 1)):
+            yield picture
+            stop -= 1
+        yield from self._source.frames_backward(start, stop)
+
+    def times(self) -> Sequence[float]:
+        return self._source.times()

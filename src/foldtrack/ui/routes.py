@@ -21,7 +21,6 @@ from foldtrack.rendering import EFFECTS
 from foldtrack.ui.editor import Editor
 from foldtrack.ui.exports import TRACK_FILE, Exports, Order
 from foldtrack.ui.failures import explain
-from foldtrack.ui.pictures import PictureReader
 from foldtrack.ui.session import Session
 
 NEWS_INTERVAL = 0.03
@@ -31,12 +30,10 @@ OptionalText = Annotated[str | None, Body()]
 Json = dict[str, Any]
 
 
-def make_app(
-    session: Session, pictures: PictureReader, exports: Exports, closing: threading.Event
-) -> FastAPI:
+def make_app(session: Session, exports: Exports, closing: threading.Event) -> FastAPI:
     """The page and its interface. Streams of events end once `closing` is set."""
     app = FastAPI(openapi_url=None)
-    for router in (_viewing(session, pictures, exports, closing), _editing(session), _exporting(exports)):
+    for router in (_viewing(session, exports, closing), _editing(session), _exporting(exports)):
         app.include_router(router, prefix="/api")
     for kind in (FoldtrackError, OSError):
         app.add_exception_handler(kind, _refuse)
@@ -56,9 +53,7 @@ def _refuse_malformed(request: Request, error: Any) -> Response:
     return JSONResponse({"detail": f"{'.'.join(map(str, first['loc']))}: {first['msg']}"}, 422)
 
 
-def _viewing(
-    session: Session, pictures: PictureReader, exports: Exports, closing: threading.Event
-) -> APIRouter:
+def _viewing(session: Session, exports: Exports, closing: threading.Event) -> APIRouter:
     router = APIRouter()
 
     @router.get("/source")
@@ -79,7 +74,7 @@ def _viewing(
     def frame(
         index: Annotated[int, InPath(ge=0)], shrink: Annotated[int, Query(ge=1, le=64)] = 1
     ) -> Response:
-        jpeg, time = pictures.jpeg(index, shrink)
+        jpeg, time = session.pictures.jpeg(index, shrink)
         return Response(jpeg, media_type="image/jpeg", headers={"Frame-Time": str(time)})
 
     @router.get("/events")

@@ -14,7 +14,6 @@ from foldtrack.trackers.spec import tracker_factory
 from foldtrack.ui.boxfile import beside
 from foldtrack.ui.exports import Exports
 from foldtrack.ui.guard import LOOPBACK, Address, Guard
-from foldtrack.ui.pictures import PictureReader
 from foldtrack.ui.routes import make_app
 from foldtrack.ui.session import Session
 
@@ -40,13 +39,14 @@ class Server(uvicorn.Server):
             self.address = Address(self._socket.getsockname()[1])
             self.box_file = boxes or beside(opened)
             session = Session(opened, self.box_file, tracker_factory(tracker))
-            pictures, exports = PictureReader(opened), Exports(session)
-            for close in (session.tracking.close, pictures.close, exports.close):
-                resources.callback(close)
-            app = Guard(make_app(session, pictures, exports, self._closing), self.address)
+            resources.callback(session.close)
+            exports = Exports(session)
+            resources.callback(exports.close)
+            app = Guard(make_app(session, exports, self._closing), self.address)
             # The access log would repeat the token.
-            quiet = {"log_level": "warning", "access_log": False}
-            super().__init__(uvicorn.Config(app, lifespan="off", ws="none", proxy_headers=False, **quiet))
+            super().__init__(
+                uvicorn.Config(app, lifespan="off", ws="none", log_level="warning", access_log=False)
+            )
             self._resources = resources.pop_all()
 
     def serve_page(self) -> None:

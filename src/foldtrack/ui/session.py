@@ -11,6 +11,7 @@ from foldtrack.formats.tracks import Row
 from foldtrack.media.source import Source
 from foldtrack.trackers import TrackerFactory
 from foldtrack.ui.editor import Editor, Target, Touched
+from foldtrack.ui.pictures import PictureReader, WarmSource
 from foldtrack.ui.results import Result
 from foldtrack.ui.tracking import Tracking
 
@@ -38,7 +39,8 @@ class Session:
         self.name = Path(source.name).name or Path(source.name).resolve().name
         self.frame_count = source.count_hint or 1
         """The header's word at first, so that a long video opens at once."""
-        self.tracking = Tracking(source, tracker)
+        self.pictures = PictureReader(source)
+        self.tracking = Tracking(WarmSource(source, self.pictures), tracker)
         self._editor = Editor(source, box_file)
         self._lock = threading.Lock()
         self._follow_edits()
@@ -54,6 +56,10 @@ class Session:
                 self._follow_edits()
             copy = self._editor.original if self._editor.original != original else None
             return {**touched._asdict(), "revision": self.snapshot.revision, "copy": copy and copy.name}
+
+    def close(self) -> None:
+        self.tracking.close()
+        self.pictures.close()
 
     def _follow_edits(self) -> None:
         revision, targets, stretches = self._editor.draft
@@ -75,8 +81,9 @@ class Session:
             # The state is read before the rows, so that "idle" never arrives ahead of the last of them.
             with self._lock:
                 state, snapshot, count = self.tracking.state, self.snapshot, self.frame_count
-            work = {"state": state, "share": _share(snapshot.results, count), "error": self.tracking.error}
-            facts = {"revision": snapshot.revision, "frameCount": count, "work": work}
+            share = 1.0 if state == "idle" else _share(snapshot.results, count)
+            work = {"state": state, "share": share, "error": self.tracking.error}
+            facts: dict[str, Any] = {"revision": snapshot.revision, "frameCount": count, "work": work}
             news = {key: value for key, value in facts.items() if told.get(key) != value}
             told = facts
             if "revision" in news or "frameCount" in news:

@@ -6,7 +6,7 @@ import { edited } from "./edits.js";
 import { onChange, source, state } from "./state.js";
 
 const DESCRIPTIONS = {
-  csv: ["Track file (CSV)", "Box, time and confidence for each frame"],
+  csv: ["Track file (CSV)", "Boxes, times and confidence"],
   mot: ["MOTChallenge", "One text file, for tracking benchmarks"],
   cvat: ["CVAT for video", "XML, to go on annotating"],
   coco: ["COCO", "JSON, to train a detector"],
@@ -15,7 +15,7 @@ const DESCRIPTIONS = {
   blur: ["Blur", "Hides the targets, also while lost"],
   pixelate: ["Pixelate", "Hides the targets under large squares"],
   fill: ["Fill", "Hides the targets under a solid cover"],
-  follow: ["Follow", "A 9:16 crop that follows the selected target"],
+  follow: ["Follow", "A 9:16 crop on the selected target"],
 };
 
 for (const group of ["formats", "effects"]) {

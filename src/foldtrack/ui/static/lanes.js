@@ -71,8 +71,8 @@ export function paintLane(canvas, target, span) {
     } else {
       const doubtful = status[x] === Status.DOUBTFUL;
       const level = Math.max(2, confidence[x] * tall);
-      bar(x, doubtful ? DOUBT : target.colour, doubtful ? 0.35 : 0.14);
-      bar(x, doubtful ? DOUBT : target.colour, doubtful ? 1 : 0.5, top + tall - level, level);
+      bar(x, doubtful ? DOUBT : target.colour, doubtful ? 0.55 : 0.08);
+      bar(x, doubtful ? DOUBT : target.colour, doubtful ? 1 : 0.25, top + tall - level, level);
       if (!doubtful) bar(x, target.colour, 1, top + tall - level, 1.5);
     }
   }

@@ -14,6 +14,12 @@ const WORDS = {
   [Status.LOST]: "Lost",
 };
 
+const ADVICE = {
+  [Status.GONE]: "If it is back in view, choose “Redraw box here”.",
+  [Status.LOST]: "If you can see it, choose “Redraw box here”.",
+  otherwise: "Move or resize the box to correct it. Drag elsewhere to add a target.",
+};
+
 function clock(seconds) {
   const [hours, rest] = [Math.floor(seconds / 3600), new Date(Math.round(seconds * 1000)).toISOString().slice(14, 23)];
   return hours ? `${hours}:${rest}` : rest;
@@ -51,6 +57,7 @@ function paintInspector() {
   byId("inspector").style.setProperty("--colour", target.colour);
   fill(byId("name"), target.name);
   byId("status").textContent = word;
+  byId("advice").textContent = ADVICE[status] ?? ADVICE.otherwise;
   byId("status").closest(".card").dataset.status = word;
   byId("confidence").textContent = keyframe ? "set by you" : box ? `confidence ${confidence.toFixed(2)}` : "";
   byId("confidence-bar").style.width = `${100 * (confidence ?? 0)}%`;

@@ -4,7 +4,7 @@ import { request } from "./api.js";
 import { byId, clamp, toast } from "./dom.js";
 import { source, state, update } from "./state.js";
 
-const READ_AHEAD = 3;
+const READ_AHEAD = 5;
 const KEPT = 12;
 
 const pictures = new Map();

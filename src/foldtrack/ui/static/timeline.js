@@ -90,6 +90,10 @@ onChange(() => {
 });
 
 ruler.onpointerdown = (press) => scrub(press);
+byId("divider").onpointerdown = (press) => {
+  const bottom = press.clientY + byId("lanes").clientHeight;
+  drag(press.target, press, ({ clientY }) => (byId("lanes").style.height = `${Math.max(0, bottom - clientY)}px`));
+};
 byId("lanes").onscroll = () => update();
 new ResizeObserver(() => update()).observe(byId("timeline"));
 

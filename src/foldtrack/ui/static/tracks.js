@@ -1,6 +1,6 @@
 // The page's copy of the tracks, kept up to date by the server's stream of events.
 
-import { source, state, update } from "./state.js";
+import { selectedTarget, source, state, update } from "./state.js";
 
 export const Status = Object.freeze({ GONE: 0, WAITING: 1, TRACKED: 2, DOUBTFUL: 3, LOST: 4 });
 
@@ -83,7 +83,9 @@ function receive({ targets, rows = {}, ...news }) {
   if (targets) {
     news.targets = adopt(targets);
     const names = targets.map(({ name }) => name);
-    if (!names.includes(state.selected)) news.selected = names.at(-1) ?? null;
+    // After a renaming or a deletion, the selection stays at its place in the list.
+    const place = Math.max(0, state.targets.indexOf(selectedTarget()));
+    if (!names.includes(state.selected)) news.selected = names[place] ?? names.at(-1) ?? null;
   }
   for (const [id, fresh] of Object.entries(rows)) {
     const stretch = stretches.get(Number(id));
