@@ -1,5 +1,7 @@
 """Particles over position, size and aspect ratio (eq. 2 of Song, Li and Chen)."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -20,6 +22,13 @@ def boxes_of(states: States, margin: float = 1.0) -> Boxes:
     """The box of each state, with its sides times `margin`."""
     sides = margin * np.exp(states[..., 2:] @ _TO_LOG_SIDES)
     return np.concatenate([states[..., :2] - sides / 2, sides], axis=-1)
+
+
+def spread_of(state: States) -> States:
+    """The natural unit of each coordinate. A long target moves less along itself than its length suggests."""
+    size, aspect = state[2:].tolist()
+    across, down = (math.exp(size + min(side / 2, side + 0.5)) for side in (aspect, -aspect))
+    return np.array([across, down, 1.0, 1.0])
 
 
 def scatter(states: States, deviations: ArrayLike, rng: np.random.Generator) -> States:

@@ -1,0 +1,90 @@
+"""The templates D of eq. 5: a fixed number of them, each labelled with how much it is the target."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from foldtrack.sparse.solver import Samples, products
+
+Descriptor = NDArray[np.float32]
+
+OBJECTS = 8
+"""Object templates, oldest first: the first view, which stays for good; later views; the running mean."""
+
+_MEAN = OBJECTS - 1
+_RIDGE = 0.02
+_SINGLE_VIEW_RIDGE = 0.2
+"""A single view is noisier than a running mean, so least squares trusts it less."""
+
+_USAGE_RATE = 0.1
+_ANCHOR = 0.15
+"""The share of the running means that stays with the first view, which pulls a drifting box back."""
+
+
+class Dictionary:
+    """Object templates, then running means of descriptors taken around the target, then background templates.
+
+    `around` starts with the target itself, and `labels` has an entry for each of its rows. The background
+    is labelled 0.
+    """
+
+    def __init__(self, around: Samples, labels: NDArray[np.float64], background: Samples) -> None:
+        self.templates = np.concatenate([np.tile(around[0], (_MEAN, 1)), around, background])
+        self.labels = np.concatenate([np.ones(_MEAN), labels, np.zeros(len(background))])
+        self.last_code = np.eye(OBJECTS)[_MEAN]
+        """The latest result's code over the object templates: Z0 of eq. 5."""
+        self._first = around
+        self._usage = np.zeros(OBJECTS)
+        self._means = slice(_MEAN, _MEAN + len(around))
+        self._ridge = np.full(len(self.labels), _SINGLE_VIEW_RIDGE)
+        self._ridge[self._means] = _RIDGE
+        self.refit()
+
+    def refit(self) -> None:
+        """Bring `gram` and `pattern` up to date, after any number of changes.
+
+        The score of a descriptor's least-squares code, `code @ labels`, is linear: `descriptor @ pattern`.
+        """
+        self.gram = products(self.templates, self.templates)
+        self._duals = np.linalg.solve(self.gram + np.diag(self._ridge), self.labels)
+        self.pattern: Descriptor = np.einsum("k,kd->d", self._duals.astype(np.float32), self.templates)
+
+    def joined_by(self, detection: Descriptor) -> tuple[Samples, NDArray[np.float64], NDArray[np.float64]]:
+        """The templates, labels and Gram matrix with one more template (Algorithm 1, step 2).
+
+        It is labelled with its own least-squares score, or else any detection would vouch for itself.
+        """
+        templates = np.concatenate([self.templates, detection[None]])
+        gram = np.empty((len(templates), len(templates)))
+        gram[:-1, :-1] = self.gram
+        gram[-1] = gram[:, -1] = products(detection[None], templates)[0]
+        return templates, np.append(self.labels, detection @ self.pattern), gram
+
+    def note_use(self, code: NDArray[np.float64]) -> None:
+        """Remember a result's code over the object templates."""
+        self.last_code = code
+        self._usage += _USAGE_RATE * (np.abs(code) - self._usage)
+
+    def blend(self, around: Samples, rate: float) -> None:
+        """Move the running means toward this frame's descriptors."""
+        means = self.templates[self._means]
+        means += np.float32(rate) * (around + np.float32(_ANCHOR) * (self._first - around) - means)
+
+    def add_view(self, view: Descriptor) -> None:
+        """Replace the least used of the later views, keeping them in order of age."""
+        dropped = 1 + int(self._usage[1:_MEAN].argmin())
+        arrivals = (self.templates, view), (self._usage, self._usage.mean()), (self.last_code, 0.0)
+        for column, newest in arrivals:
+            column[dropped : _MEAN - 1] = column[dropped + 1 : _MEAN]
+            column[_MEAN - 1] = newest
+
+    def add_background(self, view: Descriptor) -> None:
+        """Replace the background template that does least to lower scores."""
+        first = self._means.stop
+        self.templates[first + self._duals[first:].argmax()] = view
+
+
+def shows_occlusion(spoiled: NDArray[np.bool_]) -> bool:
+    """Whether the cells with a large error E form one region over a quarter of the patch."""
+    least = spoiled.size / 4
+    return bool(spoiled.sum() > least and np.bincount(ndimage.label(spoiled)[0][spoiled]).max() > least)

@@ -1,0 +1,236 @@
+"""The adaptive structure-enhanced particle filter of Song, Li and Chen. docs/atomic.md maps its equations."""
+
+from collections.abc import Sequence
+from numbers import Integral
+
+import numpy as np
+
+from foldtrack.box import Box, BoxLike, checked_box
+from foldtrack.errors import FoldtrackError
+from foldtrack.estimate import Estimate
+from foldtrack.frame import Frame
+from foldtrack.sparse.coder import NORMS, Coder
+from foldtrack.sparse.dictionary import Dictionary, shows_occlusion
+from foldtrack.sparse.norms import Norm
+from foldtrack.trackers import atomic_samples as samples
+from foldtrack.trackers.atomic_features import Features, View
+from foldtrack.trackers.atomic_search import Search
+from foldtrack.vision.image import FrameReader, Image
+from foldtrack.vision.particles import States, boxes_of, state_of
+from foldtrack.vision.prefilters import plausible
+
+_CODINGS = {
+    "adaptive": tuple(NORMS),
+    "fixed": tuple(NORMS),
+    "low-rank-sparse": ("l1", "nuclear"),
+    "least-squares": (),
+}
+_MAX_PARTICLES = 100_000
+
+_LEAST_SIDE = 12.0
+"""Pixels. A smaller box is tracked together with its surroundings."""
+
+_REACH, _LOST_REACH = 0.9, 1.5
+_VELOCITY_RATE, _COASTING = 0.5, 0.8
+_LEARN_EVERY, _VIEW_EVERY = 2, 3
+_LEARNING_RATE = 0.08
+
+_LOST, _FOUND, _TRUSTED = 0.3, 0.45, 0.5
+"""Scores, as shares of the usual one: below which the target is lost, above which it is found again, and above
+which it is learned."""
+
+_FIRST_SCORE, _LEAST_SCORE = 0.6, 0.25
+_USUAL_RATE, _DOUBTFUL_RATE = 0.03, 0.005
+_SPOILED, _LEAST_ERROR, _FIRST_ERROR = 2.0, 0.05, 0.1
+
+
+class AtomicTracker:
+    """Follows one object with particles, and codes the best of them in a dictionary under atomic norms.
+
+    Args:
+        seed: Fixes the particles' random steps.
+        particles: Drawn in each frame's first round. More find fast targets more surely, and take longer.
+        features: "gradients" (FHOG and colour), or "grey" for the paper's raw patches.
+        coding: "adaptive" or "fixed" weights; "low-rank-sparse" for the paper's special case (l1 and nuclear,
+            fixed); or "least-squares" to choose without eq. 5.
+        norms: For adaptive or fixed coding: any of "l1", "nuclear", "fourier" and "wavelet" (all by default),
+            and objects with `value` and `prox`.
+        velocity: Whether particles are drawn ahead of a moving target.
+        prefilters: Whether the variance and colour classifiers rule out particles before they are scored.
+    """
+
+    def __init__(
+        self,
+        frame: Frame,
+        box: BoxLike,
+        *,
+        seed: int = 0,
+        particles: int = 200,
+        features: str = "gradients",
+        coding: str = "adaptive",
+        norms: str | Norm | Sequence[str | Norm] | None = None,
+        velocity: bool = True,
+        prefilters: bool = True,
+    ) -> None:
+        _check_options(seed, particles, velocity=velocity, prefilters=prefilters)
+        self._reader = FrameReader(frame)
+        self._rng = np.random.default_rng(seed)
+        self._count, self._uses_velocity, self._uses_prefilters = particles, velocity, prefilters
+        self._solves = coding != "least-squares"
+        self._place(checked_box(box, self._reader.width, self._reader.height))
+        self._features = Features(features, Box(*boxes_of(self._state)))
+        view = self._view_target(self._reader.read(frame))
+        self._dictionary = Dictionary(
+            samples.around(view, self._state), samples.labels(), samples.background(view, self._state)
+        )
+        length = len(self._dictionary.pattern)
+        self._coder = Coder(_norms_of(coding, norms), length, adaptive=coding == "adaptive")
+        self._usual_score, self._usual_error = _FIRST_SCORE, _FIRST_ERROR
+        self._clear_frames = 0
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """The present weight of each term of eq. 5: the norms, "consistency" and "error"."""
+        return self._coder.weights.current
+
+    @property
+    def occluded(self) -> bool:
+        """Whether the error E showed an occlusion in the latest frame."""
+        return self._occluded
+
+    def update(self, frame: Frame, elapsed: float = 1.0) -> Estimate:
+        """Find the target in a frame that comes `elapsed` usual intervals after the last, and learn from it."""
+        image = self._reader.read(frame)
+        predicted = self._bounded(self._state + elapsed * self._velocity)
+        reach = _LOST_REACH if self._lost_frames or elapsed > 1.5 else _REACH
+        view = View(image, self._features, predicted, reach)
+        search = Search(view, self._dictionary.pattern, predicted, reach, self._usual_score)
+        moved = self._particles + (predicted - self._state)
+        particles = search.explore(moved, lambda states: self._admit(view, states), self._rng)
+        if particles is None:
+            return self._coast(predicted, 0.0)
+        winner, score = self._choose(view, search)
+        quality = score / self._usual_score
+        rate = _USUAL_RATE if quality > _TRUSTED else _DOUBTFUL_RATE
+        self._usual_score = max(self._usual_score + rate * (score - self._usual_score), _LEAST_SCORE)
+        if quality < (_FOUND if self._lost_frames else _LOST):
+            return self._coast(predicted, quality)
+        self._move(self._bounded(search.climb(winner[None])[0]), elapsed)
+        self._particles, self._moments = particles, view.moments(self._state[None])[0]
+        self._occluded = self._verify(view)
+        if quality > _TRUSTED and not self._occluded:
+            self._learn(view, search)
+        return self._estimate(quality)
+
+    def correct(self, frame: Frame, box: BoxLike) -> None:
+        """Move to where a person or a detector says that the target is in this frame."""
+        image = self._reader.read(frame)
+        self._place(checked_box(box, image.width, image.height))
+        around = samples.around(self._view_target(image), self._state)
+        self._dictionary.blend(around, 0.5)
+        self._dictionary.add_view(around[0])
+        self._dictionary.refit()
+
+    def _place(self, box: Box) -> None:
+        self._padding = max(_LEAST_SIDE / box.w, 1.0), max(_LEAST_SIDE / box.h, 1.0)
+        self._state = state_of(box.scaled(*self._padding))
+        self._velocity = np.zeros(4)
+        self._particles = np.tile(self._state, (self._count, 1))
+        self._lost_frames, self._occluded = 0, False
+        size, aspect = self._state[2:]
+        largest = max(size, np.log(self._reader.width * self._reader.height) / 2) + 0.3
+        self._shape_limits = np.array([[np.log(_LEAST_SIDE / 2), aspect - 0.7], [largest, aspect + 0.7]])
+
+    def _view_target(self, image: Image) -> View:
+        view = View(image, self._features, self._state, _REACH)
+        self._moments = view.moments(self._state[None])[0]
+        return view
+
+    def _bounded(self, state: States) -> States:
+        """The nearest state of a sane shape whose box touches the frame."""
+        state = np.concatenate([state[:2], state[2:].clip(*self._shape_limits)])
+        state[:2] = self._box_of(state).touching(self._reader.width, self._reader.height).centre
+        return state
+
+    def _box_of(self, state: States) -> Box:
+        return Box(*boxes_of(state).tolist()).scaled(1 / self._padding[0], 1 / self._padding[1])
+
+    def _admit(self, view: View, states: States) -> States:
+        """Algorithm 1, step 1. The tests widen while the target is lost, in case the light has changed."""
+        if not self._uses_prefilters:
+            return states
+        return states[plausible(view.moments(states), self._moments, min(1 + self._lost_frames / 2, 4))]
+
+    def _choose(self, view: View, search: Search) -> tuple[States, float]:
+        """Algorithm 1, steps 2 to 5: the most probable candidate (eq. 3) and its score."""
+        candidates = search.candidates()
+        if self._solves:
+            scores = self._coder.score(view.describe(candidates), self._dictionary)
+        else:
+            scores = view.respond(candidates, self._dictionary.pattern)
+        best = (scores - search.cost(candidates)).argmax()
+        return candidates[best], float(scores[best])
+
+    def _move(self, state: States, elapsed: float) -> None:
+        # The jump to a target that is found again is not its speed.
+        if self._uses_velocity and not self._lost_frames:
+            speed = (state[:2] - self._state[:2]) / max(elapsed, 0.5)
+            self._velocity[:2] += _VELOCITY_RATE * (speed - self._velocity[:2])
+        self._state, self._lost_frames = state, 0
+
+    def _coast(self, predicted: States, quality: float) -> Estimate:
+        self._state, self._particles = predicted, np.tile(predicted, (self._count, 1))
+        self._velocity *= _COASTING
+        self._lost_frames += 1
+        self._occluded = False
+        return self._estimate(quality)
+
+    def _verify(self, view: View) -> bool:
+        """Whether the result is occluded: its error is far above the usual over one large region."""
+        fit = self._coder.verify(view.describe(self._state[None])[0], self._dictionary)
+        errors = self._features.cell_energy(fit.error[0]) * (self._features.cells**2).sum()
+        occluded = shows_occlusion(errors > max(_SPOILED * self._usual_error, _LEAST_ERROR))
+        self._usual_error += _USUAL_RATE * (float(np.median(errors)) - self._usual_error)
+        if not occluded:
+            self._dictionary.note_use(fit.codes[0])
+        return occluded
+
+    def _learn(self, view: View, search: Search) -> None:
+        self._clear_frames += 1
+        lessons, waiting = divmod(self._clear_frames, _LEARN_EVERY)
+        if waiting:
+            return
+        around = samples.around(view, self._state)
+        self._dictionary.blend(around, max(_LEARNING_RATE, 1 / (lessons + 3)))
+        if lessons % _VIEW_EVERY == 0:
+            self._dictionary.add_view(around[0])
+        for distractor in view.describe(search.distractor(self._state)):
+            self._dictionary.add_background(distractor)
+        self._dictionary.refit()
+
+    def _estimate(self, quality: float) -> Estimate:
+        return Estimate(self._box_of(self._state), min(max(quality, 0.0), 1.0), not self._lost_frames)
+
+
+def _norms_of(coding: str, norms: str | Norm | Sequence[str | Norm] | None) -> Sequence[str | Norm]:
+    if coding not in _CODINGS:
+        raise FoldtrackError(f"there is no coding {coding!r}: give one of {', '.join(_CODINGS)}")
+    if norms is None:
+        return _CODINGS[coding]
+    if coding not in ("adaptive", "fixed"):
+        raise FoldtrackError(
+            f"the coding {coding!r} takes no norms: leave them out, or give adaptive or fixed"
+        )
+    return norms if isinstance(norms, Sequence) and not isinstance(norms, str) else [norms]
+
+
+def _check_options(seed: int, particles: int, **switches: bool) -> None:
+    if not isinstance(seed, Integral) or seed < 0:
+        raise FoldtrackError(f"the seed {seed!r} is not a whole number from 0 up: give one")
+    if not isinstance(particles, Integral) or not 1 <= particles <= _MAX_PARTICLES:
+        raise FoldtrackError(
+            f"cannot draw {particles!r} particles: give a whole number from 1 to {_MAX_PARTICLES}"
+        )
+    for name, value in switches.items():
+        if value not in (True, False):
+            raise FoldtrackError(f"{name} is {value!r}: give true or false")

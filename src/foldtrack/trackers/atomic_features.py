@@ -1,0 +1,81 @@
+"""What the atomic tracker sees: maps computed once a frame, from which each particle's descriptor is pooled."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foldtrack.box import Box
+from foldtrack.errors import FoldtrackError
+from foldtrack.vision.fhog import CELL, fhog
+from foldtrack.vision.image import Image, to_grey
+from foldtrack.vision.kernels import Floats
+from foldtrack.vision.particles import States, boxes_of, spread_of
+from foldtrack.vision.pooling import IntegralMaps
+from foldtrack.vision.prefilters import cell_moments
+
+_GRIDS = {"gradients": 8, "grey": 16}
+"""Cells along each side of a square target's descriptor."""
+
+_MAP_CELLS = 18
+"""Cells of the maps along that side. They are finer than a descriptor's, so that it can slide smoothly."""
+
+_MARGIN = 1.15
+"""A descriptor covers a little more than the box, to hold the target's outline."""
+
+_TAPER = 0.8
+_GRADIENT_CHANNELS = 29
+"""With three of colour, a whole number of the processor's vectors."""
+
+_LIGHT, _COLOUR = 0.5, 4.0
+
+
+class Features:
+    """The layout of one target's descriptors: a grid of cells that count for less toward its edges."""
+
+    def __init__(self, kind: str, box: Box) -> None:
+        if kind not in _GRIDS:
+            raise FoldtrackError(f"there are no features {kind!r}: give {' or '.join(_GRIDS)}")
+        self.kind = kind
+        stretch = min(max((box.w / box.h) ** 0.25, 0.6), 1 / 0.6)
+        counts = round(_GRIDS[kind] / stretch), round(_GRIDS[kind] * stretch)
+        down, across = (np.exp(-_TAPER * np.linspace(-1, 1, count) ** 2) for count in counts)
+        self.cells = np.outer(down, across).astype(np.float32)
+        self.map_cells = np.array([stretch, 1 / stretch]) * _MAP_CELLS
+
+    def cell_energy(self, descriptor: Floats) -> Floats:
+        """The sum of squares in each cell, as rows x columns, with the taper undone."""
+        cells = descriptor.reshape(*self.cells.shape, -1)
+        return np.vecdot(cells, cells) / self.cells**2
+
+
+class View:
+    """One frame around a state, for particles up to `reach` times the target's spread away from it."""
+
+    def __init__(self, image: Image, features: Features, centre: States, reach: float) -> None:
+        self._cells = features.cells
+        sides = boxes_of(centre, _MARGIN)[2:]
+        # An even number of cells on each side keeps the maps aligned with the target, whatever the reach.
+        cell = sides / features.map_cells
+        columns, rows = (2 * np.ceil((sides / 2 + reach * spread_of(centre)[:2]) / cell)).astype(int).tolist()
+        region = Box.around(centre[0], centre[1], columns * cell[0], rows * cell[1])
+        patch = image.patch(region, (CELL * rows, CELL * columns))
+        moments = cell_moments(patch)
+        self._moments = IntegralMaps(moments, region)
+        maps = moments[:3] - moments[:3].mean(axis=(1, 2), keepdims=True)
+        if features.kind == "grey":
+            self._maps = IntegralMaps(maps[:1], region)
+        else:
+            maps[0] *= _LIGHT
+            maps[1:] *= _COLOUR
+            self._maps = IntegralMaps(
+                np.concatenate([fhog(to_grey(patch))[:_GRADIENT_CHANNELS], maps]), region
+            )
+
+    def moments(self, states: States) -> Floats:
+        """What the prefilters need to know about each particle."""
+        return self._moments.means(boxes_of(states))
+
+    def describe(self, states: States) -> Floats:
+        return self._maps.describe(boxes_of(states, _MARGIN), self._cells)
+
+    def respond(self, states: States, pattern: Floats) -> NDArray[np.float64]:
+        return self._maps.respond(boxes_of(states, _MARGIN), self._cells, pattern)
