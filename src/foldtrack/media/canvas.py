@@ -11,7 +11,7 @@ import av.filter
 import numpy as np
 from numpy.typing import NDArray
 
-from foldtrack.media.decoding import _BT601, _FULL_RANGE, _LUMA_WEIGHTS, _plane_view
+from foldtrack.media.decoding import BT601, LUMA_WEIGHTS, plane_view
 from foldtrack.media.picture import Picture
 
 BLACK, NEUTRAL = 16, 128
@@ -21,15 +21,14 @@ BLACK, NEUTRAL = 16, 128
 BT709, UNSPECIFIED, SMPTE170M, SRGB = 1, 2, 6, 13
 HDR_TRANSFERS = (16, 18)
 
-_TONE_MAP = "out_transfer=bt709:out_primaries=bt709:intent=perceptual"
-_TURNS = {
+Filters = list[tuple[str, str | None]]
+
+_TURNS: dict[int, Filters] = {
     0: [],
     90: [("transpose", "cclock")],
     180: [("hflip", None), ("vflip", None)],
     270: [("transpose", "clock")],
 }
-
-Filters = list[tuple[str, str | None]]
 
 
 class Colours(NamedTuple):
@@ -44,6 +43,7 @@ class Canvas:
     """Limited-range 4:2:0 planes to draw on. The sides are even, as H.264 needs."""
 
     def __init__(self, width: int, height: int, colours: Colours) -> None:
+        self.picture_size = width, height
         self.size = width, height = int(width + width % 2), int(height + height % 2)
         self.colours = colours
         self._samples = np.zeros((height * 3 // 2, width), np.uint8)
@@ -55,7 +55,7 @@ class Canvas:
     def load(self, frame: av.VideoFrame) -> None:
         """Copy the pixels, and nothing else that a frame may carry. An odd side repeats its last pixel."""
         for (plane, _), source in zip(self.planes, frame.planes, strict=True):
-            plane[: source.height, : source.width] = _plane_view(source)
+            plane[: source.height, : source.width] = plane_view(source)
         self.y[frame.height :] = self.y[frame.height - 1]
         self.y[:, frame.width :] = self.y[:, frame.width - 1, None]
 
@@ -71,7 +71,7 @@ class Canvas:
 
     def coded(self, rgb: tuple[int, ...]) -> tuple[float, float, float]:
         """The Y, U and V of a colour."""
-        kr, kb = _LUMA_WEIGHTS.get(self.tagged_colours().matrix, _BT601)
+        kr, kb = LUMA_WEIGHTS.get(self.tagged_colours().matrix, BT601)
         red, green, blue = (value / 255 for value in rgb)
         luma = kr * red + (1 - kr - kb) * green + kb * blue
         return (
@@ -85,21 +85,34 @@ def canvases(pictures: Iterable[Picture]) -> Iterator[tuple[Picture, Canvas]]:
     """Each picture on the same canvas in turn."""
     canvas = None
     for picture, frame in _shown(pictures):
-        if canvas is None:
-            tags = frame.colorspace, frame.color_primaries, frame.color_trc
-            colours = Colours(*tags) if _is_yuv(picture) else Colours(BT709, BT709, SRGB)
-            canvas = Canvas(frame.width, frame.height, colours)
-        canvas.load(frame)
+        canvas = canvas or Canvas(frame.width, frame.height, _colours(picture, frame))
+        if _is_hdr(picture):
+            from foldtrack.media.tone import tone_map  # Only HDR should wait for its kernel.
+
+            tone_map(frame, *(plane for plane, _ in canvas.planes))
+        else:
+            canvas.load(frame)
         yield picture, canvas
 
 
 def rgb_arrays(pictures: Iterable[Picture]) -> Iterator[NDArray[np.uint8]]:
     """Each picture's RGB, tone-mapped if it is HDR."""
     for hdr, run in groupby(pictures, _is_hdr):
-        if hdr:
-            yield from (frame.to_ndarray(format="rgb24") for _, frame in _shown(run))
-        else:
+        if not hdr:
             yield from (picture.rgb() for picture in run)
+            continue
+        for _, canvas in canvases(run):
+            rgb = canvas.as_frame().to_ndarray(format="rgb24", src_colorspace="ITU709")
+            width, height = canvas.picture_size
+            yield np.asarray(rgb[:height, :width], np.uint8)
+
+
+def _colours(picture: Picture, frame: av.VideoFrame) -> Colours:
+    if not _is_yuv(picture):
+        return Colours(BT709, BT709, SRGB)
+    if _is_hdr(picture):
+        return Colours(BT709, BT709, BT709)
+    return Colours(frame.colorspace, frame.color_primaries, frame.color_trc)
 
 
 def _is_yuv(picture: Picture) -> bool:
@@ -114,7 +127,7 @@ def _is_hdr(picture: Picture) -> bool:
 
 
 def _shown(pictures: Iterable[Picture]) -> Iterator[tuple[Picture, av.VideoFrame]]:
-    """Each picture as a yuv420p frame. A graph takes one kind of frame, and a file may hold several."""
+    """Each picture upright, in 4:2:0. A graph takes one kind of frame, and a file may hold several."""
     stored = ((picture, _stored(picture)) for picture in pictures)
     for _, run in groupby(stored, lambda pair: (_buffer_options(pair[1]), pair[1].interlaced_frame)):
         graph = None
@@ -146,14 +159,12 @@ def _buffer_options(frame: av.VideoFrame) -> str:
 
 
 def _filters(picture: Picture, frame: av.VideoFrame) -> Filters:
-    to_420: Filters = [("format", "yuv420p")]
     if not _is_yuv(picture):
-        return [("scale", "out_color_matrix=bt709:out_range=tv"), *to_420]
+        return [("scale", "out_color_matrix=bt709:out_range=tv"), ("format", "yuv420p")]
     filters: Filters = [("bwdif", "mode=send_frame")] if frame.interlaced_frame else []
-    if _is_hdr(picture):
-        filters += [("scale", f"out_color_matrix=bt709:out_range=tv:{_TONE_MAP}"), *to_420]
-    elif frame.format.name != "yuv420p" or frame.color_range == _FULL_RANGE:
-        filters += [("scale", "out_range=tv"), *to_420]
+    wanted = "yuv420p10le" if _is_hdr(picture) else "yuv420p"
+    if frame.format.name != wanted or frame.color_range == _FULL_RANGE:
+        filters += [("scale", "out_range=tv"), ("format", wanted)]
     return [*filters, *_TURNS[picture.rotation], *[("hflip", None)] * picture.mirrored]
 
 

@@ -20,9 +20,9 @@ from foldtrack.media.picture import DEFAULT_RATE, Picture, check_size, levels_of
 
 _PLANAR = re.compile(r"yuv[ja]?4[0-4][0-4]p")
 _TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg would play a text file as ANSI art.
-_LUMA_WEIGHTS = {1: (0.2126, 0.0722), 7: (0.212, 0.087), 9: (0.2627, 0.0593), 10: (0.2627, 0.0593)}
-_BT601 = (0.299, 0.114)
-_FULL_RANGE = 2
+LUMA_WEIGHTS = {1: (0.2126, 0.0722), 7: (0.212, 0.087), 9: (0.2627, 0.0593), 10: (0.2627, 0.0593)}
+BT601 = (0.299, 0.114)
+FULL_RANGE = 2
 
 
 def without_secrets(url: str) -> str:
@@ -145,9 +145,9 @@ class VideoPicture(Picture):
             frame = _CONVERTERS.convert(frame, self._layout.format)
         if not self._layout.format.startswith("yuv"):
             return self.upright(frame.to_ndarray())
-        y, u, v = (self.upright(_plane_view(plane)) for plane in frame.planes[:3])
-        full_range = frame.color_range == _FULL_RANGE or frame.format.name.startswith("yuvj")
-        return YuvFrame(y, u, v, *_LUMA_WEIGHTS.get(frame.colorspace, _BT601), full_range)
+        y, u, v = (self.upright(plane_view(plane)) for plane in frame.planes[:3])
+        full_range = frame.color_range == FULL_RANGE or frame.format.name.startswith("yuvj")
+        return YuvFrame(y, u, v, *LUMA_WEIGHTS.get(frame.colorspace, BT601), full_range)
 
     def rgb(self) -> NDArray[np.uint8]:
         if isinstance(self.pixels, np.ndarray):
@@ -155,5 +155,5 @@ class VideoPicture(Picture):
         return self.upright(_CONVERTERS.convert(self.video_frame, "rgb24").to_ndarray())
 
 
-def _plane_view(plane: Any) -> NDArray[np.uint8]:
+def plane_view(plane: Any) -> NDArray[np.uint8]:
     return np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]
