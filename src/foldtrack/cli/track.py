@@ -3,14 +3,16 @@
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from foldtrack import rendering
 from foldtrack.box import Box
+from foldtrack.cli.progress import announcing_compilation, progress_bar
 from foldtrack.errors import FoldtrackError
 from foldtrack.files import check_output
 from foldtrack.formats.boxes import Keyframe, parse_boxes, read_boxes
@@ -18,6 +20,7 @@ from foldtrack.formats.tracks import Row, stream_tracks, write_tracks
 
 if TYPE_CHECKING:
     from foldtrack.media.source import Source
+    from foldtrack.trackers import TrackerFactory
 
 MAX_HINTS = 3
 
@@ -62,10 +65,9 @@ def command(
     from foldtrack.media.source import is_stream, open_source
     from foldtrack.pipeline import Summary, plan, track_stretches
     from foldtrack.pipeline.span import Span
-    from foldtrack.trackers.spec import tracker_factory
 
     if is_stream(source):
-        tracker_factory(tracker)  # Loading takes a while, in which a stream would run on.
+        _load(tracker)  # Loading takes a while, in which a stream would run on.
     with open_source(source, rate=fps, timeout=timeout) as footage:
         _check_outputs(footage, boxes, output, render)
         span = Span.of(footage, start, end)
@@ -74,12 +76,15 @@ def command(
         if not any(span.clip(stretches)):
             raise FoldtrackError("no target has a box for these frames: add one, or widen --start and --end")
         _hint_at_corners(keyframes, footage)
-        factory = tracker_factory(tracker)
+        factory = _load(tracker)
 
         summary = Summary()
         kept: list[Row] = []
         total = span.work(stretches, footage.count_hint)
-        with _interruptible(footage) as cancel, _progress("Tracking", total, shown=bool(output)) as advance:
+        with (
+            _interruptible(footage) as cancel,
+            progress_bar("Tracking", total, shown=bool(output)) as advance,
+        ):
             tracked = track_stretches(
                 footage,
                 stretches,
@@ -94,6 +99,13 @@ def command(
         _say(*summary.lines())
         if render:
             _render(footage, kept, render)
+
+
+def _load(tracker: str) -> "TrackerFactory":
+    from foldtrack.trackers.spec import tracker_factory
+
+    with announcing_compilation():
+        return tracker_factory(tracker)
 
 
 def _say(*lines: str) -> None:
@@ -111,6 +123,7 @@ def _check_outputs(footage: "Source", boxes: Path | None, output: Path | None, r
             )
     if render:
         check_output(render, [*inputs, *filter(None, [output])])
+        rendering.check_video_name(render)
         if not footage.seekable:
             raise FoldtrackError(
                 f"--render reads {footage.name} twice, which a stream cannot be: record it first"
@@ -148,11 +161,9 @@ def _write(rows: Iterable[Row], output: Path | None) -> None:
 
 
 def _render(footage: "Source", rows: list[Row], output: Path) -> None:
-    from foldtrack.rendering import render
-
-    with _progress("Rendering", footage.count_hint) as advance:
-        summary = render(footage, rows, output, progress=lambda done, _: advance(done))
-    _say(*summary.notes)
+    with progress_bar("Rendering", footage.count_hint) as advance:
+        outcome = rendering.render(footage, rows, output, progress=advance)
+    _say(*outcome.notes)
 
 
 @contextmanager
@@ -173,17 +184,3 @@ def _interruptible(footage: "Source") -> Iterator[threading.Event]:
     finally:
         for number, handler in earlier.items():
             signal.signal(number, handler)
-
-
-@contextmanager
-def _progress(label: str, total: int | None, shown: bool = True) -> Iterator[Callable[[int | None], None]]:
-    """A bar, on a terminal that the rows do not go to."""
-    if not sys.stderr.isatty() or (not shown and sys.stdout.isatty()):
-        yield lambda _: None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(label, total=total)
-        yield lambda done: bar.advance(task) if done is None else bar.update(task, completed=done)

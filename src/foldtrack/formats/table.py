@@ -69,6 +69,8 @@ class _Sheet:
                 return float(cell)
         except ValueError:
             pass
+        if cell.endswith("%") and cell.count("%") == 1:
+            return self.number(cell[:-1].strip(), line, name) / 100
         text = _SPACED.sub("", cell).replace("\u2212", "-")
         mark = "," if text.rfind(",") > text.rfind(".") else "."
         if _GROUPED[mark].fullmatch(text):  # 1,234 is a thousand and more, or one and a bit.
@@ -164,10 +166,10 @@ def _find_header(sheet: _Sheet, required: Sequence[str]) -> tuple[int, list[str]
 def read_numbers(path: PathLike) -> list[list[float]]:
     """The rows of a file of numbers, such as labels. Titles and a header are skipped; NaN is a number."""
     sheet = _Sheet(path)
-    last_line = sheet.content.rstrip(SEPARATORS + "\n").rpartition("\n")[2].strip()
-    # Commas beside semicolons or tabs are decimal marks.
-    sheet.separator = next((mark for mark in ";\t|," if mark in last_line), " ")
-    if sheet.separator in ", " or "," not in last_line:
+    lines = re.findall(r"^[ \t]*[-+.\d].*", sheet.content, re.MULTILINE)
+    # Where every row has semicolons or tabs, commas are decimal marks. Otherwise any mix separates.
+    sheet.separator = next((mark for mark in ";\t" if all(mark in line.strip() for line in lines)), ",")
+    if sheet.separator == "," or "," not in sheet.content:
         sheet.separator = ","
         sheet.content = re.sub(r'"[^"\n]*"|[ \t]*[,;|][ \t]*|[ \t]+', _as_comma, sheet.content)
     rows: list[list[float]] = []

@@ -1,6 +1,7 @@
 """Footage without a clock: image files, stacks of pages, and frames that the caller has."""
 
 import re
+import warnings
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -18,6 +19,9 @@ from foldtrack.media.picture import Levels, Picture, Pictures, Source, check_siz
 SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".pgm", ".ppm", ".pnm", ".jp2", ".tga"}
 )
+
+_DAMAGE = (OSError, ValueError, EOFError, SyntaxError, TypeError)
+"""What Pillow raises for a damaged file."""
 
 
 def in_order(paths: Iterable[Path]) -> list[Path]:
@@ -110,13 +114,27 @@ class ImagePages(_Numbered):
         with _opened(path) as image:
             super().__init__(str(path), _upright_array(image, path), rate)
             # The further pictures in a camera's JPEG are previews and depth maps.
-            self.count_hint = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
+            self.count_hint = 1 if image.format == "MPO" else _count_pages(image)
 
     def _read(self, indices: Iterable[int]) -> Pictures:
         with _opened(self.paths[0]) as image:
             for index in indices:
                 image.seek(index)
                 yield self._picture(index, _upright_array(image, self.paths[0]))
+
+
+def _count_pages(image: Image.Image) -> int:
+    """A page that is cut short counts, so that the pages before it are read and then it is reported."""
+    pages = 1
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            while True:
+                image.seek(pages)
+                pages += 1
+        except EOFError:
+            return pages
+        except _DAMAGE:
+            return pages + 1
 
 
 class _FrameList(_Numbered):
@@ -176,7 +194,7 @@ def _opened(path: Path) -> Iterator[Image.Image]:
         raise
     except Image.DecompressionBombError:
         raise FoldtrackError(f"{path} is over the limit of 8192x8192 pixels: scale it down") from None
-    except (OSError, ValueError, EOFError, SyntaxError, TypeError) as error:  # Pillow raises all of these.
+    except _DAMAGE as error:
         raise FoldtrackError(f"{path} is damaged or is no image ({error}): replace or remove it") from None
 
 

@@ -1,5 +1,6 @@
 """Cameras, network streams and pipes."""
 
+import atexit
 import sys
 import threading
 from collections.abc import Iterator
@@ -38,7 +39,7 @@ def open_stream(address: str, timeout: float) -> Source:
     except av.FFmpegError as error:
         cause = f"nothing came for {timeout:g} s" if isinstance(error, av.ExitError) else error.strerror
         raise FoldtrackError(f"cannot open {name} ({cause}): check that it is on and sending") from None
-    if address.startswith(("http", "file")) and container.duration and container.size > 0:
+    if address.startswith(("http", "file")) and container.duration and (container.size or 0) > 0:
         container.close()
         return VideoFile(address, timeout)
     try:
@@ -112,6 +113,7 @@ class LiveStream(Pipe):
         self._changed = threading.Condition()
         self._receiver = threading.Thread(target=self._receive, name="foldtrack-live", daemon=True)
         self._receiver.start()
+        atexit.register(self.close)  # A thread inside the decoder would crash the process as it exits.
 
     def _receive(self) -> None:
         try:
@@ -153,3 +155,4 @@ class LiveStream(Pipe):
             self._changed.notify()
         # A stalled receiver closes the connection itself when its read times out.
         self._receiver.join(0.5)
+        atexit.unregister(self.close)

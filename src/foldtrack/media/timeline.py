@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import av
 import numpy as np
 
-REORDER_DEPTH = 32
-"""No codec stores a frame further than this from where it is shown."""
+REORDER_DEPTH = 16
+"""Encoders put at most this many frames between two that others refer to."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,20 @@ class Timeline:
     """Of every frame, rising."""
     keys: Sequence[int]
     """The frames that decoding can start from, rising; 0 is one."""
+    in_stored_order: bool
+    """Whether the stamps only count packets, as in AVI, although the codec shows them in another order."""
+
+    def begins_with(self, stamps: Sequence[int | None]) -> bool:
+        if self.in_stored_order:
+            return set(stamps) <= set(self.stamps[: len(stamps) + REORDER_DEPTH // 2])
+        return list(stamps) == list(self.stamps[: len(stamps)])
+
+    def key_number(self, key: int, following: Sequence[int | None]) -> int:
+        """The number of the frame for `keys[key]`, given the stamps of some frames shown after it."""
+        if not self.in_stored_order:
+            return self.keys[key]
+        # The packets stored straight after a key frame may be shown before it.
+        return min(filter(None, map(self.index_of, following)), default=len(self.stamps)) - 1
 
     def index_of(self, stamp: int | None) -> int | None:
         if stamp is None:
@@ -55,14 +69,14 @@ def read_timeline(
         candidate = candidate[candidate >= (opening[0] or 0)]
         order = np.argsort(candidate, kind="stable")
         shown = candidate[order]
-        if (
-            shown[: len(opening)].tolist() == list(opening)
-            and np.all(np.diff(shown) > 0)
-            and np.all(np.abs(order - np.arange(len(order))) <= REORDER_DEPTH)
-        ):
-            return Timeline(
-                array("q", shown), array("q", np.union1d([0], np.flatnonzero(np.isin(shown, keys))))
-            )
+        moved = np.abs(order - np.arange(len(order))).max(initial=0)
+        if moved > 4 * REORDER_DEPTH or np.any(np.diff(shown) == 0):
+            continue
+        starts = np.union1d([0], np.flatnonzero(np.isin(shown, keys)))
+        in_stored_order = bool(stream.codec_context.has_b_frames and not moved)
+        timeline = Timeline(array("q", shown), array("q", starts), in_stored_order)
+        if timeline.begins_with(opening):
+            return timeline
     return None
 
 

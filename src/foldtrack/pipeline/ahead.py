@@ -1,63 +1,77 @@
 """Running generators ahead of their reader."""
 
+import atexit
 import threading
-import weakref
+from collections import deque
 from collections.abc import Generator
 from contextlib import closing
-from queue import Queue
-from typing import Any, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
+DEPTH = 4
+"""How many items may wait for the reader."""
 
-class _End(NamedTuple):
-    error: BaseException | None
 
-
-def ahead(*generators: Generator[T, None, None], depth: int = 4) -> Generator[T, None, None]:
-    """The items of each generator as they come, each run on its own thread, at most `depth` items ahead.
+def ahead(*generators: Generator[T, None, None]) -> Generator[T, None, None]:
+    """The items of each generator as they come, each run on its own thread.
 
     If one fails, the others still finish before its error is raised.
     """
-    items: Queue[Any] = Queue(depth)
-    abandoned = threading.Event()
+    producers = _Producers(generators)
+    # A reader may still hold this generator at exit, when a thread inside a decoder would crash the process.
+    atexit.register(producers.stop)
+    try:
+        yield from producers.items()
+    finally:
+        producers.stop()
+        atexit.unregister(producers.stop)
 
-    def produce(generator: Generator[T, None, None]) -> None:
+
+class _Producers(Generic[T]):
+    def __init__(self, generators: tuple[Generator[T, None, None], ...]) -> None:
+        self._items: deque[T] = deque()
+        self._changed = threading.Condition()
+        self._running = len(generators)
+        self._stopped = False
+        self._errors: list[BaseException] = []
+        self._threads = [threading.Thread(target=self._run, args=[each], daemon=True) for each in generators]
+        for thread in self._threads:
+            thread.start()
+
+    def _run(self, generator: Generator[T, None, None]) -> None:
         try:
             with closing(generator):
                 for item in generator:
-                    items.put(item)
-                    if abandoned.is_set():
-                        break
+                    with self._changed:
+                        self._items.append(item)
+                        self._changed.notify_all()
+                        self._changed.wait_for(lambda: len(self._items) < DEPTH or self._stopped)
+                    if self._stopped:
+                        return
         except BaseException as error:
-            items.put(_End(error))
-        else:
-            items.put(_End(None))
+            self._errors.append(error)
+        finally:
+            with self._changed:
+                self._running -= 1
+                self._changed.notify_all()
 
-    threads = [threading.Thread(target=produce, args=[each], daemon=True) for each in generators]
-    for thread in threads:
-        thread.start()
-    ends: list[_End] = []
+    def items(self) -> Generator[T, None, None]:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._items or not self._running)
+                if not self._items:
+                    break
+                item = self._items.popleft()
+                self._changed.notify_all()
+            yield item
+        if self._errors:
+            raise self._errors[0]
 
-    def drain() -> Generator[T, None, None]:
-        while len(ends) < len(threads):
-            item = items.get()
-            if isinstance(item, _End):
-                ends.append(item)
-            else:
-                yield item
-
-    def abandon() -> None:
-        abandoned.set()
-        for _ in drain():
-            pass
-
-    # A reader may still hold this generator at exit, when a thread inside a decoder would crash the process.
-    finish = weakref.finalize(abandoned, abandon)
-    try:
-        yield from drain()
-    finally:
-        finish()
-    for end in ends:
-        if end.error:
-            raise end.error
+    def stop(self) -> None:
+        with self._changed:
+            self._stopped = True
+            self._changed.notify_all()
+        for thread in self._threads:
+            if thread is not threading.current_thread():  # The garbage collector runs on any thread.
+                thread.join()

@@ -22,7 +22,7 @@ from foldtrack.trackers.spec import tracker_factory
 def track(
     source: SourceLike, box: BoxLike, *, tracker: str | TrackerFactory = "default"
 ) -> Generator[Estimate, None, None]:
-    """Follow what is in `box` (x, y, w, h) in the first frame: an estimate for every frame, the first included.
+    """Follow the first frame's `box` (x, y, w, h): an estimate for every frame, the first included.
 
     `source` is a video, a folder or glob of images, `camera:0`, a URL, or any iterable of frames.
     """

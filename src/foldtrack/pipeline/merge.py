@@ -36,7 +36,7 @@ def merge(forward: Table, backward: Table) -> Table:
 
 def _settle(forward: Table, backward: Table, forward_arrives: bool, backward_arrives: bool) -> Table:
     """A run of frames in which the directions differ."""
-    lead = _belief(forward, forward_arrives) - _belief(backward, backward_arrives)
+    lead = _belief(forward, forward_arrives) - _belief(backward[::-1], backward_arrives)[::-1]
     if forward_arrives and backward_arrives:
         # Either may have strayed for a while. Two boxes in different places are worth a look.
         settled = np.where(lead[:, None] >= 0, forward, backward)
@@ -45,13 +45,15 @@ def _settle(forward: Table, backward: Table, forward_arrives: bool, backward_arr
     # A direction that does not arrive went wrong once and for all, so the track changes over once.
     cut = int(np.argmax(np.cumsum(np.append(0.0, lead))))
     settled = np.concatenate([forward[:cut], backward[cut:]])
-    if not forward_arrives:
+    # One that ends on something else is trusted less the further it goes. One that says it is lost is not.
+    if not forward_arrives and forward[-1, VISIBLE]:
         settled[:cut, CONFIDENCE] *= np.linspace(1, 0, cut, endpoint=False)
-    if not backward_arrives:
+    if not backward_arrives and backward[0, VISIBLE]:
         settled[cut:, CONFIDENCE] *= np.linspace(1, 0, len(settled) - cut, endpoint=False)[::-1]
     return settled
 
 
 def _belief(track: Table, arrives: bool) -> NDArray[np.float64]:
-    """Saying that the target is hidden counts as much as the weakest sighting."""
-    return (1 + track[:, VISIBLE] * track[:, CONFIDENCE]) * (1.0 if arrives else 0.6)
+    """Saying that the target is hidden counts as the weakest sighting. The nearer keyframe breaks ties."""
+    nearness = np.linspace(1, 0.9, len(track))
+    return (1 + track[:, VISIBLE] * track[:, CONFIDENCE]) * nearness * (1.0 if arrives else 0.6)

@@ -1,0 +1,59 @@
+"""Footage whose frames show their own numbers, and trackers whose answers are known."""
+
+import shutil
+import subprocess
+
+import av
+import numpy as np
+import pytest
+
+from foldtrack import Box, Estimate
+from foldtrack.frame import YuvFrame
+
+WIDTH, HEIGHT, BITS = 128, 96, 16
+
+needs_ffmpeg = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="ffmpeg is not installed")
+
+
+def numbered(index):
+    """A frame with its number as a bar code along the top, over a moving ramp."""
+    frame = np.empty((HEIGHT, WIDTH, 3), np.uint8)
+    frame[:] = ((np.arange(WIDTH) + 2 * index) % 64 + 60)[:, None]
+    frame[:32] = np.repeat([255 * (index >> bit & 1) for bit in range(BITS)], WIDTH // BITS)[:, None]
+    return frame
+
+
+def number_of(pixels):
+    grey = pixels.y if isinstance(pixels, YuvFrame) else np.atleast_3d(pixels)[..., 0]
+    return sum(int(value > 128) << bit for bit, value in enumerate(grey[16, 4 :: WIDTH // BITS]))
+
+
+def write_video(path, frames, *, codec="libx264", form="yuv420p", stamps=None, muxing=None, **options):
+    """Encode frames, or that many numbered ones, at 25 a second with a key frame every 12."""
+    frames = list(map(numbered, range(frames)) if isinstance(frames, int) else frames)
+    with av.open(str(path), "w", container_options=muxing) as container:
+        stream = container.add_stream(codec, 25, options={"g": "12", **options})
+        stream.height, stream.width = frames[0].shape[:2]
+        stream.pix_fmt = form
+        for index, array in enumerate(frames):
+            frame = av.VideoFrame.from_ndarray(array, "rgb24" if array.ndim == 3 else form)
+            frame.pts = stamps[index] if stamps else index
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def ffmpeg(*arguments):
+    return subprocess.run(
+        ["ffmpeg", "-v", "error", *map(str, arguments)], check=True, capture_output=True
+    ).stdout
+
+
+class Follower:
+    """Moves a pixel to the right for each frame number, so a frame out of place shows in its box."""
+
+    def __init__(self, frame, box):
+        self.box, self.first = Box(*box), number_of(frame)
+
+    def update(self, frame, elapsed=1.0):
+        return Estimate(self.box.moved(number_of(frame) - self.first, 0), 0.9, True)

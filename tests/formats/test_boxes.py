@@ -1,0 +1,36 @@
+import pytest
+
+from foldtrack import Box, FoldtrackError
+from foldtrack.formats.boxes import Keyframe, parse_boxes, read_boxes, write_boxes
+
+BOX = Box(1, 2.5, 3, 4)
+
+
+def test_boxes_as_they_are_typed():
+    texts = ["1,2.5,3,4", "a=b@c=(1, 2.5, 3, 4)@7", "1=1 2.5 3 4", "1,2.5,3,4@0"]
+    assert parse_boxes(texts, frame=5, taken=["3"]) == [
+        (5, "2", BOX),
+        (7, "a=b@c", BOX),
+        (5, "1", BOX),
+        (0, "4", BOX),
+    ]
+
+
+@pytest.mark.parametrize("text", ["", "1,2,3", "1,2,3,4,5", "a,b,c,d", "1,2,3,4@", "1,2,3,4@1.5"])
+def test_what_is_no_box_is_quoted(text):
+    with pytest.raises(FoldtrackError, match=f"'{text}' is no box"):
+        parse_boxes([text])
+
+
+def test_a_box_file_reads_back_exactly(tmp_path):
+    keyframes = [Keyframe(3, "-x", Box(0.1 + 0.2, 1.234, 1e3, 1 / 3)), Keyframe(9, "-x", None)]
+    write_boxes(tmp_path / "a.csv", keyframes)
+    assert read_boxes(tmp_path / "a.csv") == keyframes
+
+
+def test_a_short_row_is_gone_but_half_a_box_is_an_error(tmp_path):
+    (tmp_path / "a.csv").write_text("frame,id,x,y,w,h\n4,a\n")
+    assert read_boxes(tmp_path / "a.csv") == [(4, "a", None)]
+    (tmp_path / "a.csv").write_text("frame,id,x,y,w,h\n4,a,1,2,,\n")
+    with pytest.raises(FoldtrackError, match="line 2: w is empty"):
+        read_boxes(tmp_path / "a.csv")

@@ -1,0 +1,76 @@
+import math
+import random
+
+import pytest
+
+from foldtrack import FoldtrackError
+from foldtrack.formats.table import read_numbers, read_table
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text):
+        (tmp_path / "a.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
+        return tmp_path / "a.csv"
+
+    return save
+
+
+def pairs(path):
+    return [(record.number("x"), record.number("y")) for record in read_table(path, ["x", "y"])]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,y\n1234,0.5\n",
+        "\ufeffsep=;\r\nX;Y\r\n1.234;0,5",
+        "The x and y of it\n\n y \t x \n0.5\t1,234\n",
+        'x,y,\r"1,234",.5,\r,,\r',
+        "x y\n1234   5e-1\n",
+        "x;y\n1\u00a0234;0,5\nx;y\n",
+    ],
+)
+def test_one_table_saved_in_many_ways(saved, text):
+    assert pairs(saved(text)) == [(1234, 0.5)]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("x;y\n1,234;5\n", "line 2: x '1,234' can be read two ways"),
+        ("x,y\n1,5,2,5\n", "more cells than columns"),
+        ("x,z\n1,2\n", "no column y"),
+        ("x,y,x\n1,2,3\n", "two columns are called x"),
+        ("\n", "is empty"),
+        ("x,y\n1,2\n".encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_what_is_unclear_is_named(saved, text, message):
+    with pytest.raises(FoldtrackError, match=message):
+        pairs(saved(text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["1.5,2\nNaN,4", "1.5\t2\r\nnan,4\r\n\r\n", " 1.5  2\n NaN 4 \n", "Labels\nx;y\n1,5;2\nNaN;4\n;\n"],
+)
+def test_rows_of_numbers(saved, text):
+    first, second = read_numbers(saved(text))
+    assert first == [1.5, 2] and math.isnan(second[0]) and second[1:] == [4]
+
+
+def test_noise_gives_numbers_or_a_message(saved):
+    rng = random.Random(0)
+    read = 0
+    for _ in range(600):
+        noise = "".join(rng.choices([*'0123,;.\t "\n\r-e%\0', "x", "nan", "1,5", "2"], k=rng.randint(0, 9)))
+        for reader, text in ((pairs, rng.choice(["x,y\n", "x;y\n", ""]) + noise), (read_numbers, noise)):
+            try:
+                rows = reader(saved(text))
+            except FoldtrackError as error:
+                assert "a.csv" in str(error) and "\n" not in str(error)
+            else:
+                read += bool(rows)
+                assert all(isinstance(value, float) for row in rows for value in row)
+    assert read > 20

@@ -1,0 +1,224 @@
+import av
+import numpy as np
+import pytest
+
+from foldtrack import FoldtrackError
+from foldtrack.frame import YuvFrame
+from foldtrack.media import video
+from foldtrack.media.source import open_source
+from foldtrack.vision.image import FrameReader
+from tests.footage import ffmpeg, needs_ffmpeg, number_of, numbered, write_video
+
+COUNT = 50
+B_FRAMES = {"x264-params": "bframes=3:b-adapt=0:scenecut=0"}
+KINDS = {
+    "b-frames.mp4": B_FRAMES,
+    "open-gop.mp4": {"x264-params": "bframes=3:b-adapt=0:open-gop=1:scenecut=0"},
+    "fragments.mp4": {"muxing": {"movflags": "frag_keyframe+empty_moov"}, **B_FRAMES},
+    "hevc.mp4": {"codec": "libx265", "x265-params": "log-level=none", "preset": "ultrafast"},
+    "b-frames.mkv": B_FRAMES,
+    "b-frames.ts": B_FRAMES,
+    "b-frames.avi": B_FRAMES,
+    "open-gop.avi": {"x264-params": "bframes=3:b-adapt=0:open-gop=1:scenecut=0"},
+    "b-frames.flv": B_FRAMES,
+    "raw.h264": B_FRAMES,
+    "mpeg4.avi": {"codec": "mpeg4", "bf": "2"},
+    "mjpeg.avi": {"codec": "mjpeg", "form": "yuvj422p"},
+    "mpeg2.mpg": {"codec": "mpeg2video", "bf": "2"},
+    "vp8.webm": {"codec": "libvpx", "auto-alt-ref": "1", "lag-in-frames": "16", "cpu-used": "8"},
+    "vp9.webm": {"codec": "libvpx-vp9", "cpu-used": "8"},
+    "wmv.wmv": {"codec": "wmv2"},
+    "ten-bits.mkv": {"codec": "ffv1", "form": "yuv422p10le"},
+    "rgb.mov": {"codec": "png", "form": "rgb24"},
+    "palette.gif": {"codec": "gif", "form": "rgb8"},
+}
+
+
+def seen(pictures):
+    return [(picture.index, number_of(picture.pixels), round(picture.time * 25, 2)) for picture in pictures]
+
+
+def expected(indices):
+    return [(index, index, index) for index in indices]
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_any_way_of_reading_gives_the_same_frames(tmp_path, name):
+    path = write_video(tmp_path / name, COUNT, **KINDS[name])
+    assert seen(open_source(path).frames()) == expected(range(COUNT))
+    source = open_source(path)
+    for start in (37, 1, 11, 12, 13, 23, 24, 49):
+        assert seen(source.frames(start, start + 3)) == expected(range(start, min(start + 3, COUNT)))
+    assert seen(source.frames_backward(2, 47)) == expected(range(46, 1, -1))
+    assert source.count() == COUNT
+    assert list(source.times()) == pytest.approx(np.arange(COUNT) / 25)
+
+
+@pytest.mark.parametrize("name", ["b-frames.mp4", "b-frames.mkv", "b-frames.ts", "b-frames.avi", "vp9.webm"])
+def test_a_jump_decodes_only_a_few_frames(tmp_path, monkeypatch, name):
+    source = open_source(write_video(tmp_path / name, 300, **KINDS[name]))
+    decoded, decode = [], video.decode
+    monkeypatch.setattr(
+        video, "decode", lambda *given: (decoded.append(1) or frame for frame in decode(*given))
+    )
+    assert (source.count(), number_of(source.picture(280).pixels)) == (300, 280)
+    assert len(decoded) < 70
+
+
+def test_going_backwards_holds_few_frames_of_a_long_group(tmp_path, monkeypatch):
+    monkeypatch.setattr(video, "BACKWARD_PIXELS", 5 * numbered(0)[..., 0].size)
+    source = open_source(write_video(tmp_path / "a.mp4", 40, g="1000"))
+    made, make = [], video.VideoPicture
+    monkeypatch.setattr(video, "VideoPicture", lambda *given: made.append(1) or make(*given))
+    for taken, picture in enumerate(source.frames_backward(0, 40)):
+        assert number_of(picture.pixels) == 39 - taken
+        assert len(made) - taken <= 5
+    assert len(made) == 40
+
+
+def test_times_are_the_frames_own(tmp_path):
+    stamps = [10, 11, 12, 40, 41, 45, 100, 101]
+    source = open_source(write_video(tmp_path / "a.mkv", 8, stamps=stamps))
+    assert seen(source.frames()) == [(index, index, stamp - 10) for index, stamp in enumerate(stamps)]
+    assert [source.frame_at(time) for time in (0, 0.08, 0.09, 1.2, 9)] == [0, 2, 3, 3, 8]
+
+
+def test_recordings_joined_end_to_end_run_on(tmp_path):
+    parts = [write_video(tmp_path / f"{n}.ts", map(numbered, range(n, n + 30))).read_bytes() for n in (0, 30)]
+    (tmp_path / "both.ts").write_bytes(b"".join(parts))
+    assert seen(open_source(tmp_path / "both.ts").frames()) == expected(range(60))
+    assert seen(open_source(tmp_path / "both.ts").frames_backward(0, 60)) == expected(range(59, -1, -1))
+
+
+def test_a_change_of_size_is_scaled_away(tmp_path):
+    large = [numbered(index).repeat(2, 0).repeat(2, 1) for index in range(10, 20)]
+    parts = write_video(tmp_path / "a.h264", 10), write_video(tmp_path / "b.h264", large)
+    (tmp_path / "both.h264").write_bytes(b"".join(part.read_bytes() for part in parts))
+    assert seen(open_source(tmp_path / "both.h264").frames()) == expected(range(20))
+
+
+def damaged(path, numbers):
+    with av.open(str(path)) as container:
+        packets = [(packet.pos, packet.size) for packet in container.demux() if packet.size]
+    data = bytearray(path.read_bytes())
+    for position, size in (packets[number] for number in numbers):
+        data[position : position + size] = bytes(size)
+    path.write_bytes(data)
+    return path
+
+
+def test_a_damaged_frame_shifts_no_other(tmp_path):
+    path = damaged(write_video(tmp_path / "a.mov", COUNT, codec="png", form="rgb24"), [30])
+    frames = [(index, 29 if index == 30 else index, index) for index in range(COUNT)]
+    assert seen(open_source(path).frames()) == frames
+    for start in (29, 30, 31):
+        assert seen(open_source(path).frames(start)) == frames[start:]
+
+
+def test_a_damaged_key_frame_shifts_no_other(tmp_path):
+    path = damaged(write_video(tmp_path / "a.mp4", COUNT, bf="0", sc_threshold="0"), [24])
+    frames = seen(open_source(path).frames())
+    assert frames[:24] + frames[36:] == expected([*range(24), *range(36, COUNT)])
+    assert seen(open_source(path).frames(26)) == frames[26:]
+
+
+def test_a_damaged_end_is_reported(tmp_path):
+    path = damaged(write_video(tmp_path / "a.mov", COUNT, codec="png", form="rgb24"), range(40, COUNT))
+    with pytest.raises(video.CutShortError, match="after frame 39"):
+        list(open_source(path).frames())
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.flv"])
+@pytest.mark.parametrize("share", [0.6, 0.8])
+def test_a_file_cut_short_gives_its_frames_and_says_so(tmp_path, name, share):
+    muxing = {"movflags": "faststart"} if name == "a.mp4" else None
+    path = write_video(tmp_path / name, 100, muxing=muxing, bf="0", qp="1")
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
+    pictures = []
+    with pytest.raises(video.CutShortError, match="cut short"):
+        pictures.extend(open_source(path).frames())
+    assert len(pictures) > 30
+    assert seen(pictures[:-1]) == expected(range(len(pictures) - 1))
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "avi"])
+def test_sound_that_outlasts_the_picture_is_no_cut(tmp_path, suffix):
+    path = tmp_path / f"b.{suffix}"
+    ffmpeg("-i", write_video(tmp_path / "a.mp4", 20), "-f", "lavfi", "-i", "sine=d=3", path)
+    assert len(list(open_source(path).frames())) >= 20
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("degrees", [0, 90, 180, 270])
+@needs_ffmpeg
+def test_pictures_are_the_way_up_that_ffmpeg_shows(tmp_path, degrees, mirrored):
+    with av.open(str(tmp_path / "a.mp4"), "w") as container:
+        stream = container.add_stream("libx264", 25, width=128, height=96)
+        stream.set_display_rotation(degrees, hflip=mirrored)
+        container.mux(stream.encode(av.VideoFrame.from_ndarray(numbered(5), "rgb24")) + stream.encode())
+    source = open_source(tmp_path / "a.mp4")
+    shown = ffmpeg("-i", tmp_path / "a.mp4", "-f", "rawvideo", "-pix_fmt", "yuv420p", "-")
+    luma = np.frombuffer(shown, np.uint8)[: 128 * 96].reshape(source.height, source.width)
+    np.testing.assert_array_equal(source.picture(0).pixels.y, luma)
+    assert np.corrcoef(source.picture(0).rgb()[..., 1].ravel(), luma.ravel())[0, 1] > 0.99
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize("matrix", ["bt709", "smpte170m"])
+@pytest.mark.parametrize("levels", ["tv", "pc"])
+def test_trackers_see_the_true_colours_in_the_planes(tmp_path, matrix, levels):
+    colour = ["-f", "lavfi", "-i", "color=0xC83C1E:s=64x48:d=0.1,format=rgb24", "-pix_fmt", "yuv420p"]
+    tags = ["-colorspace", matrix, "-color_range", levels]
+    ffmpeg(*colour, "-vf", f"scale=out_color_matrix={matrix}:out_range={levels}", *tags, tmp_path / "a.mp4")
+    picture = open_source(tmp_path / "a.mp4").picture(0)
+    assert isinstance(picture.pixels, YuvFrame)
+    patch = FrameReader(picture.pixels).read(picture.pixels).patch((8, 8, 16, 16), (4, 4))
+    assert patch.mean(axis=(1, 2)) == pytest.approx([200, 60, 30], abs=4)
+    assert picture.rgb()[20, 20] == pytest.approx([200, 60, 30], abs=4)
+
+
+def test_deep_grey_video_keeps_its_depth(tmp_path):
+    frames = [7000 + numbered(index)[..., 0].astype(np.uint16) for index in range(1, 4)]
+    source = open_source(write_video(tmp_path / "a.mkv", frames, codec="ffv1", form="gray16le"))
+    np.testing.assert_array_equal(source.picture(2).pixels, frames[2])
+    np.testing.assert_array_equal(source.picture(2).rgb(), numbered(3))
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "empty.mp4", "a.csv"])
+def test_a_file_that_is_no_video_is_refused(tmp_path, name):
+    (tmp_path / name).write_text("" if "empty" in name else "Some words.\n" * 500)
+    with pytest.raises(FoldtrackError, match="no video"):
+        open_source(tmp_path / name)
+
+
+def test_a_name_is_never_taken_for_a_protocol_or_a_pattern(tmp_path, monkeypatch):
+    write_video(tmp_path / "a.mp4", 3).rename(tmp_path / "take:1 [100%d].mp4")
+    monkeypatch.chdir(tmp_path)
+    assert open_source("take:1 [100%d].mp4").count() == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "size", "last_time"),
+    [
+        ("phone_rot90.mov", 120, (320, 568), 3.968),
+        ("hevc10_rot90_editlist.mp4", 77, (1080, 1920), 2.535),
+        ("thermal_vfr.mp4", 84, (1080, 1440), 11.222),
+        ("av1_hdr10_portrait.mp4", 127, (720, 1280), 4.204),
+        ("vp9_10bit.webm", 72, (426, 240), 2.961),
+        ("sony_interlaced.mts", 13, (1920, 1080), 0.480),
+        ("carphone_sar.mp4", 120, (176, 144), 3.971),
+        ("newtonscradle.gif", 36, (200, 150), 0.800),
+    ],
+)
+def test_real_files(shared_data, name, count, size, last_time):
+    source = open_source(shared_data / "media" / name)
+    middle, times = count * 2 // 5, []
+    for picture in source.frames():
+        times.append(picture.time)
+        if picture.index == middle:
+            shown = picture.rgb()
+    assert (len(times), shown.shape[1::-1], (source.width, source.height)) == (count, size, size)
+    assert times[-1] == pytest.approx(last_time, abs=6e-4)
+    assert list(source.times()) == times
+    np.testing.assert_array_equal(source.picture(middle).rgb(), shown)
