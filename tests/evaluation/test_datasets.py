@@ -102,6 +102,29 @@ def test_rows_without_area_are_absences(tmp_path):
     assert_array_equal(read_labels(tmp_path / "labels.txt", 1), [[4, 5, 7, 8], [np.nan] * 4, [np.nan] * 4])
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "My clip\n\nH;W;Y;X;note\n8;7,5;6;5;fine\nNaN;NaN;NaN;NaN;gone\n",
+        "frame,left,top,width,height\r\n1,5,6,7.5,8\r\n2,,,,\r\n",
+        "\ufeff5 6  7.5 8\nnan nan nan nan\n\n",
+    ],
+)
+def test_labels_as_people_save_them(tmp_path, text):
+    (tmp_path / "labels.csv").write_text(text, encoding="utf-8")
+    assert_array_equal(read_labels(tmp_path / "labels.csv", 0), [[5, 6, 7.5, 8], [np.nan] * 4])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("x1,y1,x2,y2\n1,2,3,4", "column x2"), ("frame,x,y,w,h\n2,1,2,3,4\n1,1,2,3,4", "frame 1 follows 2")],
+)
+def test_labels_that_would_be_misread_are_refused(tmp_path, text, message):
+    (tmp_path / "labels.csv").write_text(text)
+    with pytest.raises(FoldtrackError, match=message):
+        read_labels(tmp_path / "labels.csv", 0)
+
+
 def test_vot_polygons_masks_and_absences(tmp_path):
     (tmp_path / "a" / "color").mkdir(parents=True)
     (tmp_path / "a" / "groundtruth.txt").write_text(

@@ -7,6 +7,7 @@ command = python -m foldtrack.adapters.vot default
 
 import sys
 
+import numpy as np
 from PIL import Image
 
 from foldtrack.errors import import_extra
@@ -20,7 +21,7 @@ def serve(spec: str = "default") -> None:
     with trax.Server([trax.Region.RECTANGLE], [trax.Image.PATH], tracker_name="foldtrack") as server:
         while (request := server.wait()).type != trax.TraxStatus.QUIT:
             with Image.open(request.image["color"].path()) as image:
-                frame = image.convert("RGB")
+                frame = np.asarray(image.convert("RGB"))
             if request.type == trax.TraxStatus.INITIALIZE:
                 [(region, _)] = request.objects
                 box, confidence, visible = region.bounds(), 1.0, True

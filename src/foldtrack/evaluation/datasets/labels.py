@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -10,16 +11,19 @@ from PIL import Image
 
 from foldtrack.errors import FoldtrackError
 from foldtrack.evaluation.sequence import Flags, Floats, has_box
-from foldtrack.formats.table import read_numbers
+from foldtrack.formats.table import HEADER_WITHIN, read_numbers, read_table
 
 ABSENT = (math.nan,) * 4
 VOID = 255
 """In a palette mask, the pixels that belong to no object."""
 
+_COLUMN_NAMES = (("x", "left"), ("y", "top"), ("w", "width"), ("h", "height"))
+_CORNER_NAMES = frozenset({"x2", "xmax", "x_max", "xbr", "right", "cx", "x_center"})
+
 
 def read_labels(path: Path, origin: int) -> Floats:
     """A 0-based box for each row, NaN where it has none. Rows are boxes, polygons or VOT's masks."""
-    rows = _mask_bounds(path) or read_numbers(path)
+    rows = _mask_bounds(path) or _named_columns(path) or read_numbers(path)
     boxes = np.array([_box(row, path, number) for number, row in enumerate(rows, 1)], float).reshape(-1, 4)
     boxes[~has_box(boxes)] = ABSENT
     boxes[:, :2] -= origin
@@ -66,6 +70,41 @@ def _mask_bounds(path: Path) -> list[list[float]]:
         ]
     except ValueError as error:
         raise FoldtrackError(f"{path} has a damaged mask ({error}): download it again") from None
+
+
+def _named_columns(path: Path) -> list[list[float]]:
+    """The boxes under a header that names x, y, w and h, in any order. Empty if there is no such header."""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        lines = [line.lower() for line in islice(file, HEADER_WITHIN)]
+    for line in lines:
+        words = set(re.split(r'[\s,;|"]+', line))
+        names = [next((name for name in choices if name in words), "") for choices in _COLUMN_NAMES]
+        if all(names):
+            return _rows_under(path, names)
+        # A polygon's header has an x3 too, and a title has no y.
+        if (
+            (found := words & _CORNER_NAMES)
+            and "x3" not in words
+            and re.search(r"y\d|y_?m|ybr|bottom|cy|y_c", line)
+        ):
+            raise FoldtrackError(
+                f"{path} has a column {found.pop()}: give the left, top, width and height as x,y,w,h"
+            )
+    return []
+
+
+def _rows_under(path: Path, names: list[str]) -> list[list[float]]:
+    rows, last = [], None
+    for record in read_table(path, names, ["frame"]):
+        frame = record.integer("frame") if record.text("frame") else None
+        if frame is not None and last is not None and frame != last + 1:
+            raise record.error(
+                f"frame {frame} follows {last}: give one target, with a row for each frame in order"
+            )
+        last = frame
+        absent = all(record.text(name).lower() in ("", "nan", "na") for name in names)
+        rows.append(list(ABSENT if absent else map(record.number, names)))
+    return rows
 
 
 def _box(row: list[float], path: Path, number: int) -> Iterable[float]:
