@@ -132,7 +132,8 @@ def memory(folder: Path) -> None:
             for frames, video in videos.items()
         )
         print(
-            f"peak memory, {label:<10} {short:.0f} MB for 2,000 frames, {long:.0f} MB for 20,000: {long / short:.2f}x"
+            f"peak memory, {label}: {short:.0f} MB for 2,000 frames, {long:.0f} MB for 20,000: "
+            f"{long / short:.2f}x"
         )
 
 

@@ -104,7 +104,8 @@ def test_ctrl_c_keeps_rows_that_were_found_backwards(folder, capfd):
 
 
 def command(request, setup, *arguments):
-    program = f"import sys; sys.path.append({str(request.config.rootpath)!r}); {setup}; from foldtrack.cli import main; main()"
+    program = f"import sys; sys.path.append({str(request.config.rootpath)!r}); {setup}; "
+    program += "from foldtrack.cli import main; main()"
     return subprocess.run([sys.executable, "-B", "-c", program, *arguments], capture_output=True, text=True)
 
 

@@ -40,6 +40,7 @@ def test_one_table_saved_in_many_ways(saved, text):
     [
         ("x;y\n1,234;5\n", "line 2: x '1,234' can be read two ways"),
         ("x,y\n1,5,2,5\n", "more cells than columns"),
+        ('x,y\n"1,2\n3,4', "never closed"),
         ("x,z\n1,2\n", "no column y"),
         ("x,y,x\n1,2,3\n", "two columns are called x"),
         ("\n", "is empty"),

@@ -5,8 +5,9 @@ import io
 import math
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from foldtrack.errors import FoldtrackError
@@ -15,6 +16,9 @@ from foldtrack.files import PathLike
 SEPARATORS = ",;\t| "
 HEADER_WITHIN = 50
 """Lines searched for the header, below any title."""
+
+_AFTER_END = "\n" * 8
+"""Empty lines that follow the text, and show up in a cell only if its quote is left open."""
 
 _FORMULA = re.compile(r"'*[=+\-@]")
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
@@ -44,9 +48,11 @@ class _Sheet:
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """Each row that holds something, with its line number."""
         lines = (match[0] for match in re.finditer(r".*\n|.+", self.content))
-        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+        reader = csv.reader(chain(lines, _AFTER_END), delimiter=self.separator, skipinitialspace=True)
         try:
             for row in reader:
+                if row and row[-1].endswith(_AFTER_END):
+                    raise FoldtrackError(f"{self.path} has a quote that is never closed: close or remove it")
                 cells = [cell.strip() for cell in row]
                 if any(cells):
                     yield reader.line_num, cells
@@ -147,10 +153,11 @@ def _names(cells: list[str]) -> list[str]:
 def _find_header(sheet: _Sheet, required: Sequence[str]) -> tuple[int, list[str]]:
     candidates = []
     for sheet.separator in SEPARATORS:
-        for line, cells in islice(sheet.rows(), HEADER_WITHIN):
-            names = _names(cells)
-            missing = [name for name in required if name not in names]
-            candidates.append((missing, sheet.separator, line, names))
+        with suppress(FoldtrackError):  # Quotes need not pair up under the wrong separator.
+            for line, cells in islice(sheet.rows(), HEADER_WITHIN):
+                names = _names(cells)
+                missing = [name for name in required if name not in names]
+                candidates.append((missing, sheet.separator, line, names))
     wanted = ",".join(required)
     if not candidates:
         raise FoldtrackError(f"{sheet.path} is empty: it needs the header {wanted} and rows below it")
@@ -166,7 +173,7 @@ def _find_header(sheet: _Sheet, required: Sequence[str]) -> tuple[int, list[str]
 def read_numbers(path: PathLike) -> list[list[float]]:
     """The rows of a file of numbers, such as labels. Titles and a header are skipped; NaN is a number."""
     sheet = _Sheet(path)
-    lines = re.findall(r"^[ \t]*[-+.\d].*", sheet.content, re.MULTILINE)
+    lines = re.findall(r"^[ \t]*(?:[-+.\d]|nan).*", sheet.content, re.MULTILINE | re.IGNORECASE)
     # Where every row has semicolons or tabs, commas are decimal marks. Otherwise any mix separates.
     sheet.separator = next((mark for mark in ";\t" if all(mark in line.strip() for line in lines)), ",")
     if sheet.separator == "," or "," not in sheet.content:
