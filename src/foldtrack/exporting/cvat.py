@@ -33,7 +33,8 @@ def document(labels: Labels) -> Iterator[str]:
 
 
 def image_path(labels: Labels, frame: int) -> str:
-    return f"images/{labels.image_name(frame)}"
+    """The document names no images, so readers look for exactly these."""
+    return f"images/frame_{frame:06d}.png"
 
 
 def dataset(labels: Labels) -> Files:

@@ -15,7 +15,7 @@ from foldtrack.media.source import SourceLike
 from foldtrack.outcome import Outcome, Progress, reporting
 from foldtrack.pipeline.fit import open_fitting
 
-JPEG_QUALITY = 95
+IMAGE_OPTIONS = {".jpg": {"quality": 95}, ".png": {"compress_level": 1}}
 
 _MODULES = {"mot": mot, "cvat": cvat, "coco": coco, "yolo": yolo}
 
@@ -68,7 +68,7 @@ def _write_images(labels: Labels, format: str, folder: Path, progress: Progress 
     with closing(labels.footage.frames(frames.start, frames.stop)) as pictures:
         for frame, pixels in enumerate(reporting(rgb_arrays(pictures), len(frames), progress), frames.start):
             path = _in_new_folder(folder / _MODULES[format].image_path(labels, frame))
-            Image.fromarray(pixels).save(path, quality=JPEG_QUALITY)
+            Image.fromarray(pixels).save(path, None, **IMAGE_OPTIONS[path.suffix])
     return len(frames)
 
 

@@ -11,7 +11,7 @@ import av.filter
 import numpy as np
 from numpy.typing import NDArray
 
-from foldtrack.media.decoding import BT601, LUMA_WEIGHTS, plane_view
+from foldtrack.media.decoding import BT601, FULL_RANGE, LUMA_WEIGHTS, plane_view
 from foldtrack.media.picture import Picture
 
 BLACK, NEUTRAL = 16, 128
@@ -163,7 +163,7 @@ def _filters(picture: Picture, frame: av.VideoFrame) -> Filters:
         return [("scale", "out_color_matrix=bt709:out_range=tv"), ("format", "yuv420p")]
     filters: Filters = [("bwdif", "mode=send_frame")] if frame.interlaced_frame else []
     wanted = "yuv420p10le" if _is_hdr(picture) else "yuv420p"
-    if frame.format.name != wanted or frame.color_range == _FULL_RANGE:
+    if frame.format.name != wanted or frame.color_range == FULL_RANGE:
         filters += [("scale", "out_range=tv"), ("format", wanted)]
     return [*filters, *_TURNS[picture.rotation], *[("hflip", None)] * picture.mirrored]
 

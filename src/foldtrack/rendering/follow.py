@@ -14,6 +14,8 @@ SMOOTHING = 0.5
 WIDEST_SMOOTHING = 120.0
 """The same in frames, at most: slow-motion footage has thousands a second."""
 
+PULLS = 4
+
 
 class Follower:
     """Cuts the largest window of a shape (columns over rows), divided by `zoom`, out of each frame."""
@@ -52,5 +54,6 @@ def camera_path(table: TrackTable, window: paint.Integers, frame_size: paint.Int
     path = gaussian_filter1d(path, sigma, axis=0, mode="nearest")
     # Where that lets a fast subject out, pull the path back, by ever finer and always smooth amounts.
     while (sigma := sigma * 0.8) > 1:
-        path += 1.5 * gaussian_filter1d(path.clip(*limits) - path, sigma, axis=0, mode="nearest")
-    return path.clip(0, frame_size - window)
+        for _ in range(PULLS):
+            path += 2 * gaussian_filter1d(path.clip(*limits) - path, sigma, axis=0, mode="nearest")
+    return path.clip(*limits)

@@ -45,7 +45,7 @@ class Hider:
         corners = (2 * covers).clip(0, 2 * canvas.size).astype(np.int64)
         sizes = corners[:, 2:] - corners[:, :2]
         in_view = sizes.min(axis=1) > 0
-        corners, grids = corners[in_view], np.maximum(sizes / cells, 1).astype(np.int64)[in_view]
+        corners, grids = corners[in_view], (sizes / cells).clip(1, CELLS).astype(np.int64)[in_view]
         for plane, step in canvas.planes:
             if self._effect == "fill":
                 paint.blocks(

@@ -1,0 +1,101 @@
+"""Time each effect and export beside the ffmpeg program doing the same encode.
+
+    python benchmarks/outputs.py [240p] [1080p] [4K] [1080p-HDR]
+
+Times are processor seconds on one core. foldtrack's include reading the track file, but not loading Python.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from foldtrack.exporting import FORMATS, SUFFIXES, export
+from foldtrack.formats.tracks import Row, write_tracks
+from foldtrack.media.writer import ENCODING
+from foldtrack.rendering import EFFECTS, render
+
+RATE = 30
+CLIPS = {
+    "240p": (426, 240, 300),
+    "1080p": (1920, 1080, 30),
+    "4K": (3840, 2160, 10),
+    "1080p-HDR": (1920, 1080, 15),
+}
+TARGETS = (1, 100)
+ENCODE = "-c:v libx264 " + " ".join(f"-{option} {value}" for option, value in ENCODING.items())
+HDR = "-pix_fmt yuv420p10le -color_trc smpte2084 -color_primaries bt2020 -colorspace bt2020nc"
+TONE_MAP = (
+    "zscale=t=linear,format=gbrpf32le,zscale=p=bt709,tonemap=hable,zscale=t=bt709:m=bt709,format=yuv420p"
+)
+
+
+def seconds(job, *arguments, **options):
+    before = sum(os.times()[:4])
+    job(*arguments, **options)
+    return sum(os.times()[:4]) - before
+
+
+def ffmpeg(words):
+    subprocess.run(["ffmpeg", "-v", "error", "-y", *words.split()], check=True)
+
+
+def wandering(count, width, height, frames):
+    """Targets a tenth as high as the frame, each on a circle of its own."""
+    rng = np.random.default_rng(0)
+    homes, phases = rng.uniform(0.15, 0.8, (count, 2)) * (width, height), rng.uniform(0, 7, count)
+    for frame in range(frames):
+        for target, ((x, y), angle) in enumerate(zip(homes, phases + frame / 20, strict=True)):
+            x, y = x + height / 8 * np.cos(angle), y + height / 8 * np.sin(angle)
+            yield Row(frame, frame / RATE, f"car{target}", x, y, height / 12, height / 10, 0.9, True)
+
+
+def measure(name, width, height, frames):
+    """For each job, the floor's seconds and ours for each number of targets."""
+    hdr = name.endswith("HDR")
+    scene = f"testsrc2=size={width}x{height}:rate={RATE},noise=alls=8"
+    ffmpeg(f"-f lavfi -i {scene} -frames:v {frames} -preset veryfast {HDR * hdr} clip.mp4")
+    for count in TARGETS:
+        write_tracks(f"{count}.csv", wandering(count, width, height, frames))
+
+    def ours(job):
+        return [seconds(job, f"{count}.csv") for count in TARGETS]
+
+    encode = seconds(ffmpeg, f"-i clip.mp4 -vf {TONE_MAP if hdr else 'null'} {ENCODE} floor.mp4")
+    for effect in ["blur"] if hdr else EFFECTS:
+        crop = f"-i clip.mp4 -vf crop=ih*9/16:ih:x=n {ENCODE} floor.mp4"
+        floor = seconds(ffmpeg, crop) if effect == "follow" else encode
+        yield effect, floor, ours(lambda tracks, effect=effect: render("clip.mp4", tracks, "out.mp4", effect))
+    if hdr:
+        return
+    decode = seconds(ffmpeg, "-i clip.mp4 -f null -")
+    jpeg = seconds(ffmpeg, "-i clip.mp4 -q:v 2 %d.jpg")
+    png = seconds(ffmpeg, "-i clip.mp4 -compression_level 1 %d.png")
+    for format in FORMATS:
+        output = format + SUFFIXES[format]
+        yield format, decode, ours(lambda tracks, f=format, o=output: export(tracks, o, f, source="clip.mp4"))
+    for format, floor in (("coco", jpeg), ("cvat", png)):
+        times = ours(lambda tracks, f=format: export(tracks, f + tracks, f, source="clip.mp4", images=True))
+        yield f"{format} with images", floor, times
+
+
+def main(names):
+    if hasattr(os, "sched_setaffinity"):  # FFmpeg starts a thread for each core that it may use.
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        for name in ("warm", "warm-HDR"):
+            list(measure(name, 64, 64, 2))
+        print("| clip | job | ffmpeg, ms a frame | 1 target | 100 targets |\n|---|---|---|---|---|")
+        for name in names:
+            for job, floor, times in measure(name, *CLIPS[name]):
+                ratios = " | ".join(f"{time / floor:.2f}x" for time in times)
+                print(f"| {name} | {job} | {1000 * floor / CLIPS[name][2]:.1f} | {ratios} |", flush=True)
+        os.chdir(Path(folder).parent)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or CLIPS)

@@ -1,0 +1,5 @@
+"""The trackers behind other toolkits' interfaces."""
+
+from foldtrack.adapters import opencv
+
+__all__ = ["opencv"]

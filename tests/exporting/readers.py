@@ -1,0 +1,85 @@
+"""Read a folder of exports with other people's readers, and print what they find as JSON.
+
+Datumaro brings an OpenCV wheel, so this runs in an environment of its own, without foldtrack.
+A box is [frame, class, track, x, y, w, h], with 0-based frames and pixels.
+"""
+
+import contextlib
+import json
+import re
+import sys
+from pathlib import Path
+
+import datumaro
+import motmetrics
+import supervision
+from pycocotools.coco import COCO
+
+
+def by_datumaro(path, format):
+    dataset = datumaro.Dataset.import_from(str(path), format)
+    classes = dataset.categories()[datumaro.AnnotationType.label]
+    boxes, outside = [], []
+    for item in dataset:
+        frame = int(re.search(r"\d+", item.id)[0]) - (format == "mot_seq")
+        for box in item.annotations:
+            found = [
+                frame,
+                classes[box.label].name,
+                box.attributes.get("track_id"),
+                *map(float, box.get_bbox()),
+            ]
+            (outside if box.attributes.get("outside") else boxes).append(found)
+    return {
+        "boxes": boxes,
+        "outside": outside,
+        "images": sum(bool(item.media and item.media.has_data) for item in dataset),
+    }
+
+
+def by_motmetrics(path, **options):
+    table = motmetrics.io.loadtxt(path, **options).reset_index()
+    return {"boxes": [[r.FrameId - 1, None, r.Id, r.X, r.Y, r.Width, r.Height] for r in table.itertuples()]}
+
+
+def by_pycocotools(path):
+    with contextlib.redirect_stdout(sys.stderr):
+        coco = COCO(path)
+    return {
+        "boxes": [
+            [
+                int(image["file_name"][6:12]),
+                coco.cats[box["category_id"]]["name"],
+                box["attributes"]["track_id"],
+                *box["bbox"],
+            ]
+            for image in coco.imgs.values()
+            for box in coco.imgToAnns[image["id"]]
+        ]
+    }
+
+
+def by_supervision(folder):
+    paths = (str(folder / name) for name in ("images/train", "labels/train", "data.yaml"))
+    dataset = supervision.DetectionDataset.from_yolo(*paths)
+    boxes = [
+        [int(Path(path).stem[6:]), dataset.classes[label], None, left, top, right - left, bottom - top]
+        for path, found in dataset.annotations.items()
+        for (left, top, right, bottom), label in zip(found.xyxy.tolist(), found.class_id, strict=True)
+    ]
+    return {"boxes": boxes, "images": len(dataset)}
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1])
+    readings = {
+        "mot file, motmetrics": by_motmetrics(folder / "mot.txt"),
+        "mot folder, motmetrics": by_motmetrics(folder / "mot/gt/gt.txt", min_confidence=1),
+        "mot folder, datumaro": by_datumaro(folder / "mot", "mot_seq"),
+        "cvat file, datumaro": by_datumaro(folder / "cvat.xml", "cvat"),
+        "cvat folder, datumaro": by_datumaro(folder / "cvat", "cvat"),
+        "coco file, pycocotools": by_pycocotools(folder / "coco.json"),
+        "coco folder, datumaro": by_datumaro(folder / "coco", "coco_instances"),
+        "yolo folder, supervision": by_supervision(folder / "yolo"),
+    }
+    print(json.dumps(readings))
