@@ -89,6 +89,13 @@ def first_boxes(ui: Driver, count: int, reach: int) -> Iterator[float]:
         ui.press("Control+z")
 
 
+def busy_steps(ui: Driver) -> Iterator[float]:
+    ui.go(0)
+    ui.draw([0.3 * side for side in ui.size] * 2)
+    yield from steps(ui, "ArrowRight", range(1, 11), 0.05)
+    ui.press("Control+z")
+
+
 def loop_for_an_hour(clip: Path, output: Path) -> Path:
     """Repeats a clip's packets, without encoding."""
     with av.open(clip) as source, av.open(output, "w") as looped:
@@ -116,6 +123,7 @@ def measure(browser: Browser, video: Path, folder: Path, title: str) -> None:
             "step to the next frame": steps(ui, "ArrowRight", range(1, 41), 0.1),
             "step to the next frame, with no pause": steps(ui, "ArrowRight", range(41, 101), 0),
             "step to the previous frame": steps(ui, "ArrowLeft", range(count - 2, count - 32, -1), 0.1),
+            "step to the next frame, while tracking": busy_steps(ui),
             "jump": jumps(ui, count),
             "letting go to the first box on each side": first_boxes(ui, count, 1),
             "letting go to 15 boxes on each side": first_boxes(ui, count, 15),

@@ -132,10 +132,13 @@ def test_doubts_gone_and_delete(visit, clip):
         assert ui.text("#status") == status
     lane = Image.open(io.BytesIO(ui.page.locator("#lanes canvas").screenshot())).convert("RGB")
     amber = [
-        lane.getpixel((int(7 + (f + 0.5) * (lane.width - 14) / FRAMES), 27)) == (245, 184, 61)
+        lane.getpixel((int(7 + (f + 0.25) * (lane.width - 14) / FRAMES), 27)) == (245, 184, 61)
         for f in range(9)
     ]
     assert amber == [frame in (5, 6) for frame in range(9)]
+
+    widths = [ui.page.locator(each).bounding_box()["width"] for each in ("#ruler", "#lanes canvas")]
+    assert widths[0] == widths[1]
 
     ui.go(20)
     ui.click("Gone from here on")

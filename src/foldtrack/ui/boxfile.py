@@ -1,7 +1,8 @@
 """The box file in which every edit is saved."""
 
 import itertools
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from foldtrack.errors import FoldtrackError
@@ -41,18 +42,17 @@ class BoxFile:
         """Whether another program has put something there since it was read or saved."""
         return self._content() not in (self._known, b"")
 
-    def read(self) -> list[Keyframe]:
+    @contextmanager
+    def loading(self) -> Iterator[list[Keyframe]]:
+        """The file's keyframes. Only if the block takes them in may the file later be replaced."""
         content = self._content()
         if self._is_track_file():
             raise FoldtrackError(f"{self.path} is a track file, not a box file: name another with --boxes")
         blank = content.strip() in (b"", format_boxes([]).strip().encode())
         keyframes = [] if blank else read_boxes(self.path)
+        yield keyframes
+        self._known = content
         self._foreign = not blank and content != format_boxes(keyframes).encode()
-        return keyframes
-
-    def accept(self) -> None:
-        """Note that what is there now was taken in, so that it may be replaced."""
-        self._known = self._content()
 
     def save(self, keyframes: list[Keyframe]) -> Path | None:
         """Replace the file. If it held more than keyframes, this gives the copy that was made of it first."""
@@ -62,7 +62,7 @@ class BoxFile:
             write_boxes(self.path, keyframes)
         else:  # A box file without boxes is no box file.
             self.path.resolve().unlink(missing_ok=True)
-        self.accept()
+        self._known = format_boxes(keyframes).encode() if keyframes else b""
         return copy
 
     def _is_track_file(self) -> bool:

@@ -146,12 +146,11 @@ class Editor:
         self.draft = Draft(self.draft.revision + 1, targets, stretches)
 
     def _load(self) -> None:
-        keyframes = self._file.read()
-        try:
-            stretches = self._plan(keyframes)
-        except FoldtrackError as error:
-            raise FoldtrackError(f"{self._file.path} does not fit this source: {error}") from None
-        self._file.accept()
+        with self._file.loading() as keyframes:
+            try:
+                stretches = self._plan(keyframes)
+            except FoldtrackError as error:
+                raise FoldtrackError(f"{self._file.path} does not fit this source: {error}") from None
         boxes: dict[str, dict[int, Box | None]] = {}
         for frame, name, box in keyframes:
             boxes.setdefault(name, {})[frame] = box

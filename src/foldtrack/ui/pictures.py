@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from PIL import Image
 
 from foldtrack.errors import FoldtrackError
+from foldtrack.media.canvas import rgb_arrays
 from foldtrack.media.picture import Picture, Pictures, Source
 
 KEPT_PIXELS = 64 << 20
@@ -34,7 +35,7 @@ class PictureReader:
         """A frame with its sides divided by `shrink`, and its time."""
         with self._lock:
             picture = self._picture(index)
-        image = Image.fromarray(picture.rgb())
+        image = Image.fromarray(next(rgb_arrays([picture])))
         encoded = io.BytesIO()
         # At full size a person may be zoomed in, placing an edge on a pixel.
         (image.reduce(shrink) if shrink > 1 else image).save(

@@ -117,6 +117,6 @@ def _outline(target: Target, results: Sequence[Result], count: int) -> dict[str,
     return {
         "name": target.name,
         "colour": target.colour,
-        "keyframes": list(target.boxes.items()),
+        "keyframes": [(frame, target.boxes[frame]) for frame in sorted(target.boxes)],
         "stretches": [{"id": id, "start": frames.start, "stop": frames.stop} for id, frames in spans],
     }

@@ -4,6 +4,8 @@ export const byId = (id) => document.getElementById(id);
 
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
+export const percent = (share) => `${Math.floor(100 * share + 1e-6)}%`;
+
 export function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);

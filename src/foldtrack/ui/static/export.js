@@ -1,7 +1,7 @@
 // The export dialog: choose a product, watch it being made, download it.
 
 import { post } from "./api.js";
-import { byId, element } from "./dom.js";
+import { byId, element, percent } from "./dom.js";
 import { edited } from "./edits.js";
 import { onChange, source, state } from "./state.js";
 
@@ -46,8 +46,8 @@ byId("export-start").onclick = async () => {
 byId("export-cancel").onclick = () => post("export/cancel");
 
 function describe(job) {
-  if (job.state === "waiting") return `Finishing the tracking first: ${Math.floor(100 * state.work.share)}%`;
-  if (job.state === "running") return `Writing ${job.file}: ${Math.floor(100 * job.share)}%`;
+  if (job.state === "waiting") return `Finishing the tracking first: ${percent(state.work.share)}`;
+  if (job.state === "running") return `Writing ${job.file}: ${percent(job.share)}`;
   return { done: "Ready:", failed: "Nothing was exported.", cancelled: "Cancelled." }[job.state];
 }
 
@@ -61,6 +61,8 @@ function paint() {
   byId("images").disabled = product() === "csv" || source.effects.includes(product());
   byId("export-cancel").hidden = byId("export-progress").hidden = !busy;
   if (busy) byId("export-progress").value = job.state === "waiting" ? state.work.share : job.share;
+  const writing = job?.state === "running";
+  Object.assign(byId("export-share"), { hidden: !writing, textContent: writing ? percent(job.share) : "" });
   byId("export-text").textContent = current ? describe(job) : "";
   const notes = refusal || (current ? job.notes.join("\n") : "");
   Object.assign(byId("export-notes"), { textContent: notes, hidden: !notes });

@@ -3,8 +3,10 @@
 import { blankCanvas } from "./dom.js";
 import { Status } from "./tracks.js";
 
+/** Half the width of a keyframe's mark. */
+export const MARK = 7;
 /** Room at each end, for the marks on the first and last frames. */
-export const INSET = 7;
+export const INSET = MARK;
 
 const theme = getComputedStyle(document.documentElement);
 const [QUIET, DOUBT, LOST, EMPTY, DARK] = ["quiet", "doubt", "lost", "hover", "well"].map((name) =>
@@ -52,37 +54,59 @@ function columns(target, span, width) {
   return { status, confidence };
 }
 
-export function paintLane(canvas, target, span) {
-  const { context, width, height } = blankCanvas(canvas);
-  const [top, tall] = [5, height - 9];
+/** A repeating square tile, with a stroke on it. */
+function pattern(context, side, colour, path) {
+  const tile = new OffscreenCanvas(side, side).getContext("2d");
+  Object.assign(tile, { strokeStyle: colour, lineWidth: 2 }).stroke(new Path2D(path));
+  return context.createPattern(tile.canvas, "repeat");
+}
+
+function paintRuns(context, target, span, width, top, tall) {
   const { status, confidence } = columns(target, span, width);
-  const bar = (x, colour, alpha, y = top, length = tall) => {
-    Object.assign(context, { fillStyle: colour, globalAlpha: alpha });
-    context.fillRect(x, y, 1, length);
-  };
-  for (let x = INSET; x < width - INSET; x++) {
-    if (status[x] === Status.GONE) {
-      if (x % 5 < 2) bar(x, QUIET, 0.7, top + tall / 2 - 1, 2);
-    } else if (status[x] === Status.WAITING) {
-      bar(x, EMPTY, 0.7);
-    } else if (status[x] === Status.LOST) {
-      bar(x, LOST, 0.25);
-      for (let y = (700000 - x) % 7; y < tall; y += 7) bar(x, LOST, 1, top + y, Math.min(3, tall - y));
+  const levels = confidence.map((value) => Math.max(2, Math.round(value * tall)));
+  const stripes = pattern(context, 7, LOST, "M-1 1l2-2M-1 8l9-9M6 8l2-2");
+  const dots = pattern(context, 5, QUIET, "M1 0v5");
+  for (let left = INSET, right = left; left < width - INSET; left = right) {
+    while (right < width - INSET && status[right] === status[left] && levels[right] === levels[left]) right++;
+    const [level, crest] = [levels[left], top + tall - levels[left]];
+    const bar = (fillStyle, globalAlpha, y = top, length = tall) =>
+      Object.assign(context, { fillStyle, globalAlpha }).fillRect(left, y, right - left, length);
+    if (status[left] === Status.GONE) {
+      bar(dots, 0.7, top + tall / 2 - 1, 2);
+    } else if (status[left] === Status.WAITING) {
+      bar(EMPTY, 0.7);
+    } else if (status[left] === Status.LOST) {
+      bar(LOST, 0.25);
+      bar(stripes, 1);
+    } else if (status[left] === Status.DOUBTFUL) {
+      bar(DOUBT, 0.55);
+      bar(DOUBT, 1, crest, level);
     } else {
-      const doubtful = status[x] === Status.DOUBTFUL;
-      const level = Math.max(2, confidence[x] * tall);
-      bar(x, doubtful ? DOUBT : target.colour, doubtful ? 0.55 : 0.08);
-      bar(x, doubtful ? DOUBT : target.colour, doubtful ? 1 : 0.25, top + tall - level, level);
-      if (!doubtful) bar(x, target.colour, 1, top + tall - level, 1.5);
+      bar(target.colour, 0.08);
+      bar(target.colour, 0.25, crest, level);
+      bar(target.colour, 1, crest, 1.5);
     }
   }
+}
+
+function paintKeyframes(context, target, span, width, y) {
   Object.assign(context, { globalAlpha: 1, lineWidth: 1.5 });
+  let last = -Infinity;
   for (const [frame, box] of target.keyframes) {
-    if (frame < span.start || frame >= span.stop) continue;
-    const [x, y] = [xOf(frame + 0.5, span, width), top + tall / 2];
-    const diamond = new Path2D(`M${x} ${y - 7}l7 7-7 7-7-7z`);
+    const x = xOf(frame + 0.5, span, width);
+    // A detector's keyframes can be too dense to tell apart.
+    if (frame < span.start || frame >= span.stop || (box && x - last < MARK)) continue;
+    last = x;
+    const diamond = new Path2D(`M${x} ${y - MARK}L${x + MARK} ${y} ${x} ${y + MARK} ${x - MARK} ${y}z`);
     Object.assign(context, box ? { fillStyle: "#fff", strokeStyle: DARK } : { fillStyle: DARK, strokeStyle: "#fff" });
     context.fill(diamond);
     context.stroke(diamond);
   }
+}
+
+export function paintLane(canvas, target, span) {
+  const { context, width, height } = blankCanvas(canvas);
+  const [top, tall] = [5, height - 9];
+  paintRuns(context, target, span, width, top, tall);
+  paintKeyframes(context, target, span, width, top + tall / 2);
 }

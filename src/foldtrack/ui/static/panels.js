@@ -1,6 +1,6 @@
 // The read-outs and fields around the picture: header, selected target and transport bar.
 
-import { byId, setIcon, toast } from "./dom.js";
+import { byId, percent, setIcon, toast } from "./dom.js";
 import { edit } from "./edits.js";
 import { seek } from "./player.js";
 import { onChange, selectedTarget, source, state, update } from "./state.js";
@@ -70,11 +70,10 @@ let reported;
 
 function paintWork() {
   const { state: phase, share, error } = state.work;
-  const percent = `${Math.floor(100 * share)}%`;
   const texts = {
     idle: state.targets.length ? "Tracking complete" : "",
-    running: `Tracking ${percent}`,
-    stopped: `${error ? "Tracking failed" : "Cancelled"} at ${percent}`,
+    running: `Tracking ${percent(share)}`,
+    stopped: `${error ? "Tracking failed" : "Cancelled"} at ${percent(share)}`,
   };
   byId("work").dataset.state = phase;
   Object.assign(byId("work-text"), { textContent: texts[phase], title: error ?? "" });

@@ -2,7 +2,7 @@
 
 import { request } from "./api.js";
 import { byId, clamp, toast } from "./dom.js";
-import { source, state, update } from "./state.js";
+import { onChange, source, state, update } from "./state.js";
 
 const READ_AHEAD = 5;
 const KEPT = 12;
@@ -27,6 +27,9 @@ function want(frame) {
   if (pictures.has(wanted)) update({ shown: pictures.get(wanted) });
   load();
 }
+
+// A header may promise more frames than the count then finds.
+onChange(() => state.wanted >= state.frameCount && seek(state.wanted));
 
 /** Asks for pictures no finer than the screen shows them at this scale. */
 export function setScale(scale) {

@@ -54,7 +54,8 @@ function paintBoxes() {
     const outline = outlines.get(name) ?? newOutline(name);
     stale.delete(name);
     position(outline, box);
-    outline.style.zIndex = order;
+    const occupant = byId("boxes").children[order];
+    if (occupant !== outline) occupant.before(outline);
     outline.style.setProperty("--colour", colour);
     outline.classList.toggle("selected", name === state.selected);
     outline.classList.toggle("lost", status === Status.LOST);

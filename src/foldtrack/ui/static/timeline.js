@@ -1,14 +1,12 @@
 // The list of targets with their timelines: scrubbing, zooming, and the playhead.
 
 import { byId, clamp, drag, element, wheelPixels } from "./dom.js";
-import { INSET, paintLane, paintRuler, xOf } from "./lanes.js";
+import { INSET, MARK, paintLane, paintRuler, xOf } from "./lanes.js";
 import { seek } from "./player.js";
 import { onChange, state, update } from "./state.js";
 import { version } from "./tracks.js";
 
 const FEWEST_FRAMES = 20;
-/** A press this many pixels from a keyframe's mark lands on the keyframe. */
-const SNAP = 7;
 
 const ruler = byId("ruler");
 const span = { start: 0, stop: state.frameCount };
@@ -38,7 +36,7 @@ function scrub(press, keyframes = []) {
   const move = (event) => seek(clamp(Math.floor(pointedAt(event)), span.start, span.stop - 1));
   const pointed = pointedAt(press);
   const pixelsTo = (frame) => Math.abs(frame + 0.5 - pointed) / framesPerPixel();
-  const [near] = keyframes.filter((frame) => pixelsTo(frame) <= SNAP).sort((a, b) => pixelsTo(a) - pixelsTo(b));
+  const [near] = keyframes.filter((frame) => pixelsTo(frame) <= MARK).sort((a, b) => pixelsTo(a) - pixelsTo(b));
   if (near === undefined) move(press);
   else seek(near);
   drag(press.target, press, move);
@@ -68,6 +66,8 @@ function paintLanes() {
   revealed = state.selected;
   byId("no-lanes").hidden = lanes.length > 0;
 
+  // The ruler ends where the lanes do, whatever room their scroll bar takes.
+  byId("ruler-lane").style.marginRight = `${list.offsetWidth - list.clientWidth}px`;
   const wanted = [version, span.start, span.stop, ruler.clientWidth, list.scrollTop, list.clientHeight].join();
   if (wanted === painted) return;
   painted = wanted;

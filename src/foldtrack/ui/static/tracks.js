@@ -5,6 +5,7 @@ import { selectedTarget, source, state, update } from "./state.js";
 export const Status = Object.freeze({ GONE: 0, WAITING: 1, TRACKED: 2, DOUBTFUL: 3, LOST: 4 });
 
 const FIELDS = 6; // x, y, w, h, confidence, status
+const PROGRESS_INTERVAL = 150; // ms
 
 /** The rows that have come so far for one run of frames of one target. */
 class Stretch {
@@ -79,6 +80,15 @@ function adopt(targets) {
 
 const arrivals = new EventTarget();
 
+let announcing = null;
+
+function announce() {
+  clearTimeout(announcing);
+  announcing = null;
+  version++;
+  update();
+}
+
 function receive({ targets, rows = {}, ...news }) {
   if (targets) {
     news.targets = adopt(targets);
@@ -87,12 +97,16 @@ function receive({ targets, rows = {}, ...news }) {
     const place = Math.max(0, state.targets.indexOf(selectedTarget()));
     if (!names.includes(state.selected)) news.selected = names[place] ?? names.at(-1) ?? null;
   }
+  let urgent = Boolean(targets) || (news.work ?? state.work).state !== state.work.state;
   for (const [id, fresh] of Object.entries(rows)) {
     const stretch = stretches.get(Number(id));
     for (const row of fresh) stretch.add(row);
+    urgent ||= fresh.some(([frame]) => Math.abs(frame - state.wanted) <= 1);
   }
-  version++;
-  update(news);
+  Object.assign(state, news);
+  // Painting at every arrival would take the processor from the tracker, and from stepping.
+  if (urgent) announce();
+  else announcing ??= setTimeout(announce, PROGRESS_INTERVAL);
   arrivals.dispatchEvent(new Event("news"));
 }
 
