@@ -55,7 +55,8 @@ def run_sequence(sequence: Sequence, trials: list[Trial], entrants: dict[str, En
 def _turns(source: Source, sequence: Sequence) -> Generator[tuple[int, list[Picture]], None, None]:
     """The labelled frames in groups, each with the number of its first."""
     start = sequence.excerpt_from
-    if start is None and source.count() != len(sequence):
+    # Counting costs a pass over a video, and a header that wrongly agrees is caught at the end.
+    if start is None and source.count_hint != len(sequence) and source.count() != len(sequence):
         raise sequence.mismatch(source.count())
     size = max(1, min(TURN_FRAMES, TURN_PIXELS // (source.width * source.height)))
     done = 0

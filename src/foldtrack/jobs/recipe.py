@@ -12,7 +12,7 @@ import cloudpickle
 from foldtrack.errors import FoldtrackError
 from foldtrack.jobs.provenance import digest
 from foldtrack.trackers import TrackerFactory
-from foldtrack.trackers.spec import tracker_factory
+from foldtrack.trackers.spec import BUILT_IN, tracker_factory
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,9 @@ class Recipe:
 
     @classmethod
     def of(cls, tracker: str | TrackerFactory) -> "Recipe":
+        if isinstance(tracker, str) and tracker in BUILT_IN:
+            # There is nothing to check, so the workers need not wait for this process to load Numba.
+            return cls(pickle.dumps(tracker), tracker, built_in=True)
         factory = tracker_factory(tracker)
         try:
             pickled = cloudpickle.dumps(factory)
@@ -39,4 +42,4 @@ class Recipe:
         return cls(pickled, digest(pickled, surroundings), built_in)
 
     def factory(self) -> TrackerFactory:
-        return pickle.loads(self.pickled)
+        return tracker_factory(pickle.loads(self.pickled))
