@@ -28,11 +28,13 @@ def number_of(pixels):
     return sum(int(value > 128) << bit for bit, value in enumerate(grey[16, 4 :: WIDTH // BITS]))
 
 
-def write_video(path, frames, *, codec="libx264", form="yuv420p", stamps=None, muxing=None, **options):
-    """Encode frames, or that many numbered ones, at 25 a second with a key frame every 12."""
+def write_video(
+    path, frames, *, codec="libx264", form="yuv420p", stamps=None, rate=25, muxing=None, **options
+):
+    """Encode frames, or that many numbered ones, with a key frame every 12."""
     frames = list(map(numbered, range(frames)) if isinstance(frames, int) else frames)
     with av.open(str(path), "w", container_options=muxing) as container:
-        stream = container.add_stream(codec, 25, options={"g": "12", **options})
+        stream = container.add_stream(codec, rate, options={"g": "12", **options})
         stream.height, stream.width = frames[0].shape[:2]
         stream.pix_fmt = form
         for index, array in enumerate(frames):

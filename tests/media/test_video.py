@@ -83,6 +83,11 @@ def test_times_are_the_frames_own(tmp_path):
     assert [source.frame_at(time) for time in (0, 0.08, 0.09, 1.2, 9)] == [0, 2, 3, 3, 8]
 
 
+def test_a_clocks_ticks_are_not_taken_for_the_rate(tmp_path):
+    path = write_video(tmp_path / "a.mkv", 30, rate=1000, stamps=range(0, 1200, 40))
+    assert open_source(path).rate == pytest.approx(25)
+
+
 def test_recordings_joined_end_to_end_run_on(tmp_path):
     parts = [write_video(tmp_path / f"{n}.ts", map(numbered, range(n, n + 30))).read_bytes() for n in (0, 30)]
     (tmp_path / "both.ts").write_bytes(b"".join(parts))

@@ -1,9 +1,9 @@
 """The `foldtrack` command: a thin module for each verb."""
 
+import gc
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -21,29 +21,38 @@ app = typer.Typer(
 )
 app.callback()(lambda: None)
 for _verb in VERBS:
-    if find_spec(f"{__name__}.{_verb}"):
-        app.command(_verb)(import_module(f"{__name__}.{_verb}").command)
+    app.command(_verb)(import_module(f"{__name__}.{_verb}").command)
 
 
 def main() -> None:
     """Run the command, and turn a user's mistake into one line."""
     # The trackers' matrices are small: BLAS threads would only spin against the decoder's.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    gc.freeze()  # Searching Numba's objects for cycles would only delay the exit.
+    sys.exit(status)
 
 
 def run(arguments: list[str]) -> int:
     """The exit status of the command with these arguments."""
     try:
-        return app(arguments or ["--help"], prog_name="foldtrack", standalone_mode=False) or 0
+        command = typer.main.get_command(app)
+        with command.make_context("foldtrack", list(arguments) or ["--help"]) as context:
+            command.invoke(context)
+    except typer.Exit as ended:
+        return ended.exit_code
+    except BrokenPipeError:  # The reader has had enough, as `head` does.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except typer.TyperException as error:
-        return _fail(f"{error.format_message()} See --help.", error, status=2)
-    except typer.Abort as error:
+        return _fail(f"{error.format_message().rstrip('.')} (see --help)", error, status=2)
+    except (KeyboardInterrupt, typer.Abort) as error:
         return _fail("interrupted", error, status=130)
     except FoldtrackError as error:
         return _fail(str(error), error, status=getattr(error, "status", 1))
     except OSError as error:
         return _fail(": ".join(map(str, filter(None, [error.filename, error.strerror or error]))), error)
+    return 0
 
 
 def _fail(message: str, error: BaseException, status: int = 1) -> int:

@@ -60,7 +60,7 @@ def command(
     if not box and not boxes:
         raise FoldtrackError("there is nothing to track: give --box X,Y,W,H or --boxes FILE")
     keyframes = read_boxes(boxes) if boxes else []
-    output = None if output == Path("-") else output
+    output = None if output in (Path("-"), Path("/dev/stdout")) else output
 
     from foldtrack.media.source import is_stream, open_source
     from foldtrack.pipeline import Summary, plan, track_stretches

@@ -18,6 +18,9 @@ from foldtrack.errors import FoldtrackError
 from foldtrack.frame import Frame, YuvFrame
 from foldtrack.media.picture import DEFAULT_RATE, Picture, check_size, levels_of, to_rgb
 
+BELIEVABLE_RATE = 240
+"""A header may give the ticks of its clock as its rate, so one above this is checked against the frames."""
+
 _PLANAR = re.compile(r"yuv[ja]?4[0-4][0-4]p")
 _TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg would play a text file as ANSI art.
 LUMA_WEIGHTS = {1: (0.2126, 0.0722), 7: (0.212, 0.087), 9: (0.2627, 0.0593), 10: (0.2627, 0.0593)}

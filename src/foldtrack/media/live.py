@@ -11,6 +11,7 @@ from av.container import InputContainer
 
 from foldtrack.errors import FoldtrackError
 from foldtrack.media.decoding import (
+    BELIEVABLE_RATE,
     Clock,
     Layout,
     VideoPicture,
@@ -74,12 +75,17 @@ class Pipe(Source):
         first = next(frames, None)
         if first is None:
             raise FoldtrackError(f"{name} ended before its first frame: check that it is sending video")
-        layout, clock = Layout(first, name), Clock(self.rate)
+        layout = Layout(first, name)
         self.width, self.height = layout.size
-        self._pictures: Iterator[Picture] = (
-            VideoPicture(index, clock.tell(frame), frame, layout)
-            for index, frame in enumerate(chain([first], frames))
-        )
+        self._pictures = self._numbered(chain([first], frames), layout)
+
+    def _numbered(self, frames: Iterator[av.VideoFrame], layout: Layout) -> Iterator[Picture]:
+        clock, unbelievable = Clock(self.rate), self.rate > BELIEVABLE_RATE
+        for index, frame in enumerate(frames):
+            time = clock.tell(frame)
+            if unbelievable and index:
+                self.rate = index / time
+            yield VideoPicture(index, time, frame, layout)
 
     def _decode(self, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
         try:

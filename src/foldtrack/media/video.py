@@ -4,14 +4,16 @@ import threading
 from array import array
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
+from statistics import median
 
 import av
 from av.container import InputContainer
 
 from foldtrack.errors import FoldtrackError
 from foldtrack.media.decoding import (
+    BELIEVABLE_RATE,
     Layout,
     VideoPicture,
     decode,
@@ -59,6 +61,8 @@ class VideoFile(Source):
             self._layout = Layout(first, self.name)
             self.width, self.height = self._layout.size
             self.rate = usual_rate(stream)
+            if self.rate > BELIEVABLE_RATE:
+                self.rate = _measured_rate(container.demux(stream)) or self.rate
             self.count_hint = (
                 stream.frames or round((container.duration or 0) / av.time_base * self.rate) or None
             )
@@ -208,3 +212,9 @@ class VideoFile(Source):
             key, aim, step = max(aim, 1), aim - step, step * 2
         packets.rewind()
         return 0, decode(packets.stream, packets)
+
+
+def _measured_rate(packets: Iterable[av.Packet]) -> float | None:
+    timed = (packet for packet in islice(packets, 4 * OPENING) if packet.pts is not None)
+    times = sorted({float((packet.pts or 0) * (packet.time_base or 0)) for packet in timed})
+    return 1 / median(b - a for a, b in pairwise(times)) if len(times) > 1 else None
