@@ -13,11 +13,11 @@ from foldtrack.sparse.weights import AdaptiveWeights
 
 NORMS: dict[str, Norm] = {"l1": L1(), "nuclear": Nuclear(), "fourier": Fourier(), "wavelet": Wavelet()}
 
-_NORM_WEIGHT = 0.002
-_ERROR_WEIGHT = 1.0
+_NORM_WEIGHT = 0.015
+_ERROR_WEIGHT = 0.5
 """Over the root of a descriptor's length, which is the usual size of one of its entries."""
 
-_ITERATIONS = 4
+_ITERATIONS = 3
 """The solver starts from least squares, and the ranking of candidates settles long before the codes do."""
 
 
@@ -35,7 +35,10 @@ class Coder:
             name = type(norm).__name__.lower()
             while name in (*self._norms, "consistency", "error"):
                 name += "'"
-            self._norms[name] = Leading(norm, OBJECTS) if getattr(norm, "over_time", False) else norm
+            if getattr(norm, "over_time", False):
+                norm.value(np.zeros((1, OBJECTS)))  # Atoms of the wrong length fail now, not in mid-video.
+                norm = Leading(norm, OBJECTS)
+            self._norms[name] = norm
         first = dict.fromkeys([*self._norms, "consistency"], _NORM_WEIGHT)
         self.weights = AdaptiveWeights(first | {"error": _ERROR_WEIGHT / length**0.5})
         self._adaptive = adaptive

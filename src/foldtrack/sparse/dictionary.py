@@ -18,7 +18,7 @@ _SINGLE_VIEW_RIDGE = 0.2
 
 _USAGE_RATE = 0.1
 _ANCHOR = 0.15
-"""The share of the running means that stays with the first view, which pulls a drifting box back."""
+"""The share of the running means that stays with the anchor, which pulls a drifting box back."""
 
 
 class Dictionary:
@@ -33,7 +33,8 @@ class Dictionary:
         self.labels = np.concatenate([np.ones(_MEAN), labels, np.zeros(len(background))])
         self.last_code = np.eye(OBJECTS)[_MEAN]
         """The latest result's code over the object templates: Z0 of eq. 5."""
-        self._first = around
+        self.anchor = around
+        """The descriptors around the last box that a person or a detector gave."""
         self._usage = np.zeros(OBJECTS)
         self._means = slice(_MEAN, _MEAN + len(around))
         self._ridge = np.full(len(self.labels), _SINGLE_VIEW_RIDGE)
@@ -68,7 +69,7 @@ class Dictionary:
     def blend(self, around: Samples, rate: float) -> None:
         """Move the running means toward this frame's descriptors."""
         means = self.templates[self._means]
-        means += np.float32(rate) * (around + np.float32(_ANCHOR) * (self._first - around) - means)
+        means += np.float32(rate) * (around + np.float32(_ANCHOR) * (self.anchor - around) - means)
 
     def add_view(self, view: Descriptor) -> None:
         """Replace the least used of the later views, keeping them in order of age."""

@@ -66,7 +66,7 @@ def forward_backward(atoms: NDArray[np.float64], target: Vector, cost: float) ->
 
 
 def _refit(atoms: NDArray[np.float64], target: Vector, cost: float) -> Vector:
-    """The best weights for these atoms, in Lawson and Hanson's least-distance form: it allows dependent atoms."""
+    """The best weights for these atoms, as a least-distance problem, which allows dependent atoms."""
     gains = atoms @ target - cost
     scaled, _ = nnls(np.vstack([-atoms.T, gains]), np.append(np.zeros(len(target)), 1.0))
     return scaled / (1 - gains @ scaled)

@@ -1,7 +1,6 @@
 """The adaptive structure-enhanced particle filter of Song, Li and Chen. docs/atomic.md maps its equations."""
 
 from collections.abc import Sequence
-from numbers import Integral
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from foldtrack.sparse.norms import Norm
 from foldtrack.trackers import atomic_samples as samples
 from foldtrack.trackers.atomic_features import Features, View
 from foldtrack.trackers.atomic_search import Search
+from foldtrack.trackers.options import checked_elapsed, whole, within
 from foldtrack.vision.image import FrameReader, Image
 from foldtrack.vision.particles import States, boxes_of, state_of
 from foldtrack.vision.prefilters import plausible
@@ -36,8 +36,8 @@ _LEARN_EVERY, _VIEW_EVERY = 2, 3
 _LEARNING_RATE = 0.08
 
 _LOST, _FOUND, _TRUSTED = 0.3, 0.45, 0.5
-"""Scores, as shares of the usual one: below which the target is lost, above which it is found again, and above
-which it is learned."""
+"""Scores, as shares of the usual one: below which the target is lost, above which it is found again, and
+above which it is learned."""
 
 _FIRST_SCORE, _LEAST_SCORE = 0.6, 0.25
 _USUAL_RATE, _DOUBTFUL_RATE = 0.03, 0.005
@@ -72,10 +72,11 @@ class AtomicTracker:
         velocity: bool = True,
         prefilters: bool = True,
     ) -> None:
-        _check_options(seed, particles, velocity=velocity, prefilters=prefilters)
         self._reader = FrameReader(frame)
-        self._rng = np.random.default_rng(seed)
-        self._count, self._uses_velocity, self._uses_prefilters = particles, velocity, prefilters
+        self._rng = np.random.default_rng(whole("seed", seed, 0, 2**64))
+        self._count = whole("particles", particles, 1, _MAX_PARTICLES)
+        self._uses_velocity = bool(within("velocity", velocity, False, True))
+        self._uses_prefilters = bool(within("prefilters", prefilters, False, True))
         self._solves = coding != "least-squares"
         self._place(checked_box(box, self._reader.width, self._reader.height))
         self._features = Features(features, Box(*boxes_of(self._state)))
@@ -99,7 +100,8 @@ class AtomicTracker:
         return self._occluded
 
     def update(self, frame: Frame, elapsed: float = 1.0) -> Estimate:
-        """Find the target in a frame that comes `elapsed` usual intervals after the last, and learn from it."""
+        """Find the target in a frame `elapsed` usual intervals after the last, and learn from it."""
+        elapsed = checked_elapsed(elapsed)
         image = self._reader.read(frame)
         predicted = self._bounded(self._state + elapsed * self._velocity)
         reach = _LOST_REACH if self._lost_frames or elapsed > 1.5 else _REACH
@@ -127,6 +129,7 @@ class AtomicTracker:
         image = self._reader.read(frame)
         self._place(checked_box(box, image.width, image.height))
         around = samples.around(self._view_target(image), self._state)
+        self._dictionary.anchor = around
         self._dictionary.blend(around, 0.5)
         self._dictionary.add_view(around[0])
         self._dictionary.refit()
@@ -222,15 +225,3 @@ def _norms_of(coding: str, norms: str | Norm | Sequence[str | Norm] | None) -> S
             f"the coding {coding!r} takes no norms: leave them out, or give adaptive or fixed"
         )
     return norms if isinstance(norms, Sequence) and not isinstance(norms, str) else [norms]
-
-
-def _check_options(seed: int, particles: int, **switches: bool) -> None:
-    if not isinstance(seed, Integral) or seed < 0:
-        raise FoldtrackError(f"the seed {seed!r} is not a whole number from 0 up: give one")
-    if not isinstance(particles, Integral) or not 1 <= particles <= _MAX_PARTICLES:
-        raise FoldtrackError(
-            f"cannot draw {particles!r} particles: give a whole number from 1 to {_MAX_PARTICLES}"
-        )
-    for name, value in switches.items():
-        if value not in (True, False):
-            raise FoldtrackError(f"{name} is {value!r}: give true or false")

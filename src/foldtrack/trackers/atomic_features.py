@@ -1,4 +1,4 @@
-"""What the atomic tracker sees: maps computed once a frame, from which each particle's descriptor is pooled."""
+"""What the atomic tracker sees: maps made once a frame, from which each particle's descriptor is pooled."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,7 @@ _MAP_CELLS = 18
 _MARGIN = 1.15
 """A descriptor covers a little more than the box, to hold the target's outline."""
 
+_ZOOM_STEP = 1.05
 _TAPER = 0.8
 _GRADIENT_CHANNELS = 29
 """With three of colour, a whole number of the processor's vectors."""
@@ -39,7 +40,23 @@ class Features:
         counts = round(_GRIDS[kind] / stretch), round(_GRIDS[kind] * stretch)
         down, across = (np.exp(-_TAPER * np.linspace(-1, 1, count) ** 2) for count in counts)
         self.cells = np.outer(down, across).astype(np.float32)
-        self.map_cells = np.array([stretch, 1 / stretch]) * _MAP_CELLS
+        self._origin = np.array(box.centre)
+        self._first_cell = _MARGIN * np.array([box.w / stretch, box.h * stretch]) / _MAP_CELLS
+        self._first_sides = np.array([box.w, box.h])
+
+    def region(self, centre: States, reach: float) -> tuple[Box, int, int]:
+        """What the maps must cover, and their rows and columns.
+
+        Cells lie on a lattice that is fixed in the frame. If they moved with the prediction, the score would
+        lean toward it, and the velocity would feed on itself.
+        """
+        sides = boxes_of(centre)[2:]
+        cell = self._first_cell * _ZOOM_STEP ** np.rint(
+            np.log(sides / self._first_sides) / np.log(_ZOOM_STEP)
+        )
+        middle = self._origin + cell * np.rint((centre[:2] - self._origin) / cell)
+        counts = 2 * np.ceil((_MARGIN * sides / 2 + reach * spread_of(centre)[:2]) / cell)
+        return Box.around(*middle, *counts * cell), int(counts[1]), int(counts[0])
 
     def cell_energy(self, descriptor: Floats) -> Floats:
         """The sum of squares in each cell, as rows x columns, with the taper undone."""
@@ -52,11 +69,7 @@ class View:
 
     def __init__(self, image: Image, features: Features, centre: States, reach: float) -> None:
         self._cells = features.cells
-        sides = boxes_of(centre, _MARGIN)[2:]
-        # An even number of cells on each side keeps the maps aligned with the target, whatever the reach.
-        cell = sides / features.map_cells
-        columns, rows = (2 * np.ceil((sides / 2 + reach * spread_of(centre)[:2]) / cell)).astype(int).tolist()
-        region = Box.around(centre[0], centre[1], columns * cell[0], rows * cell[1])
+        region, rows, columns = features.region(centre, reach)
         patch = image.patch(region, (CELL * rows, CELL * columns))
         moments = cell_moments(patch)
         self._moments = IntegralMaps(moments, region)

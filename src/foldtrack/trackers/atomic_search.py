@@ -23,7 +23,7 @@ _TEMPERATURE = 0.03
 """A score higher by this much makes a particle e times as likely."""
 
 _STIFFNESS = np.array([0.16, 0.16, 20.0, 60.0])
-"""The dynamic model: the score lost for each squared spread from the prediction, as a share of a good score."""
+"""The dynamic model: the share of a good score that each squared spread from the prediction costs."""
 
 _CANDIDATES = 4
 _APART = 0.2
@@ -46,7 +46,7 @@ class Search:
     def explore(
         self, particles: States, admit: Callable[[States], States], rng: np.random.Generator
     ) -> States | None:
-        """Scatter, weigh and resample in ever finer rounds. None if `admit` keeps no particle of the first."""
+        """Scatter, weigh and resample in ever finer rounds. None if `admit` keeps none in the first."""
         reach = self._spread * [self._reach, self._reach, 1, 1]
         steps = np.tile(_FIRST_STEP * reach, (len(particles), 1))
         steps[:: round(1 / _NEAR_SHARE)] *= _NEAR_STEP
@@ -67,11 +67,13 @@ class Search:
         while len(peaks) < _CANDIDATES and scores.max() > -np.inf:
             peaks.append(self._states[scores.argmax()])
             scores[self._distances(peaks[-1]) < _APART] = -np.inf
+        if (np.abs(peaks[0] - self._predicted) < _PROBE * self._spread).all():
+            peaks[0] = self._predicted  # Free of sampling noise, so a still target's box does not tremble.
         states = self.climb(np.array(peaks))
         return states[np.argsort(-self._posterior(states), kind="stable")]
 
     def climb(self, states: States) -> States:
-        """Move each state toward the top of a parabola along each coordinate, which removes sampling noise."""
+        """Move each state toward the top of a parabola along each coordinate, to shed sampling noise."""
         scores = self._posterior((states[:, None] + STENCIL * self._spread).reshape(-1, 4)).reshape(
             len(states), -1
         )

@@ -14,7 +14,7 @@ _COLOUR_SHIFT = 0.06
 
 
 def cell_moments(patch: Floats) -> Floats:
-    """6 x rows x columns of cells: the means of brightness and of two opponent colours, then of their squares.
+    """6 x rows x columns of cells: means of brightness and of two opponent colours, then of their squares.
 
     White is 1 and grey has no colour. Swapping red and blue only changes the sign of the first colour.
     """
@@ -23,7 +23,7 @@ def cell_moments(patch: Floats) -> Floats:
 
 
 def plausible(windows: Floats, target: Floats, slack: float = 1.0) -> NDArray[np.bool_]:
-    """Which windows resemble the target, given the means of `cell_moments` over each. `slack` widens the tests.
+    """Which windows resemble the target, from the means of `cell_moments` over each; `slack` widens that.
 
     The variance classifier compares the variance of brightness. The colour classifier compares the mean and
     the deviation of each colour.
