@@ -71,6 +71,8 @@ class Source(ABC):
     """Whether frames that are not taken in time are dropped."""
     decoded: bool = True
     """Whether frames are made here, so that they may be read ahead and kept."""
+    decoder_threads: int = 0
+    """For a video file; 0 is as many as suit the cores."""
 
     @abstractmethod
     def frames(self, start: int = 0, stop: int | None = None) -> Pictures:

@@ -73,7 +73,7 @@ class VideoFile(Source):
         try:
             with av.open(self._address, timeout=self._timeout, metadata_errors="replace") as container:
                 stream = video_stream(container, self.name)
-                stream.thread_type = "AUTO"
+                stream.thread_type, stream.thread_count = "AUTO", self.decoder_threads
                 yield container, stream
         except av.FFmpegError as error:
             if isinstance(error, OSError) and self.paths and error.errno in (2, 13):
