@@ -108,6 +108,19 @@ def test_directions_that_never_meet_are_doubtful_where_they_change_over(clip):
     assert 10 < jump < 40
 
 
+def test_a_passing_disagreement_keeps_to_the_surer_direction(clip):
+    class Wobbling(Follower):
+        def update(self, frame):
+            box, number = super().update(frame).box, number_of(frame)
+            if self.first == 0 and 20 <= number < 30:
+                return Estimate(box.moved(0, 30), 0.9 if number == 25 else 0.6, True)
+            return Estimate(box, 0.8, True)
+
+    rows = list(track_targets(clip, [(0, "a", at(0)), (50, "a", at(50))], tracker=Wobbling))
+    assert [row.box for row in rows] == list(map(at, range(COUNT)))
+    assert [spell[1:4] for spell in Summary.of(rows).spells] == [("doubtful", 20, 29)]
+
+
 def test_each_direction_covers_its_side_of_a_long_occlusion(clip):
     class NeverFound(Follower):
         def update(self, frame):

@@ -16,6 +16,9 @@ Table = NDArray[np.float64]
 AGREEMENT = 0.4
 """The least IoU of two boxes that are on the same thing."""
 
+CONTESTED = 0.49
+"""Scales the confidence of a box that the other direction contradicts, so that it is listed as doubtful."""
+
 
 def merge(forward: Table, backward: Table) -> Table:
     """Both tables run from one keyframe to the next, inclusive, in order of frame."""
@@ -38,9 +41,10 @@ def _settle(forward: Table, backward: Table, forward_arrives: bool, backward_arr
     """A run of frames in which the directions differ."""
     lead = _belief(forward, forward_arrives) - _belief(backward[::-1], backward_arrives)[::-1]
     if forward_arrives and backward_arrives:
-        # Either may have strayed for a while. Two boxes in different places are worth a look.
-        settled = np.where(lead[:, None] >= 0, forward, backward)
-        settled[:, CONFIDENCE] *= 1 - 0.5 * forward[:, VISIBLE] * backward[:, VISIBLE]
+        # Either may have strayed for a while. Keep to one wherever it sees the target, so as not to flicker.
+        better, other = (forward, backward) if lead.sum() >= 0 else (backward, forward)
+        settled = np.where((better[:, VISIBLE] >= other[:, VISIBLE])[:, None], better, other)
+        settled[forward[:, VISIBLE] * backward[:, VISIBLE] > 0, CONFIDENCE] *= CONTESTED
         return settled
     # A direction that does not arrive went wrong once and for all, so the track changes over once.
     cut = int(np.argmax(np.cumsum(np.append(0.0, lead))))
