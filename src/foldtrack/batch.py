@@ -98,11 +98,12 @@ def _track(
     source: str, keyframes: list[Keyframe], output: Path, recipe: Recipe
 ) -> tuple[list[str], provenance.Stamps | None]:
     with open_source(source) as footage:
+        footage.decoder_threads = 1
         provenance.leave_out(footage.paths)
         summary = track_to_file(
             footage, keyframes, output, tracker=recipe.factory(), threads=1, cancel=stopping
         )
-    return list(summary.lines()), provenance.dependencies()
+    return list(summary.lines()), provenance.dependencies(recipe.packages)
 
 
 @dataclass(eq=False)

@@ -93,6 +93,18 @@ def test_a_result_is_reused_until_anything_that_made_it_changes(benchmark, tmp_p
     assert run() == (0, 32)
 
 
+def test_editing_one_tracker_keeps_the_results_of_a_peer(benchmark, tmp_path, monkeypatch):
+    pytest.importorskip("cv2")
+    monkeypatch.syspath_prepend(tmp_path)
+    for text, reused in (("Still", 0), ("Spotter", 2)):
+        (tmp_path / "tuned.py").write_text(
+            f"from tests.evaluation.footage import *\ndef start(frame, box): return {text}(frame, box)"
+        )
+        results = evaluate(benchmark, ["tuned:start", "kcf"], workers=1)
+        assert results.reused == reused
+    assert results.only_set.mean("tuned:start").overlap == 1
+
+
 def test_an_interrupted_run_resumes(benchmark):
     def interrupt(done, total):
         if done:

@@ -63,6 +63,16 @@ def test_a_crash_or_an_error_fails_only_its_own_job():
     assert results["fine"] == 7
 
 
+def test_workers_end_when_their_command_is_killed():
+    script = """
+import os, time
+from foldtrack.jobs.runner import run_jobs
+list(run_jobs({0: lambda: (os.kill(os.getppid(), 9), time.sleep(100))}))
+"""
+    # The pipe stays open, and this call waits, for as long as a worker lives.
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60).returncode == -9
+
+
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     """The address of a real scheduler on loopback, and the processes of its two workers."""

@@ -16,7 +16,7 @@ from foldtrack.evaluation.stored import StoredBoxes
 from foldtrack.files import PathLike
 from foldtrack.frame import Frame
 from foldtrack.jobs.provenance import files_digest
-from foldtrack.jobs.recipe import Recipe
+from foldtrack.jobs.recipe import DECODING_PACKAGES, Recipe
 from foldtrack.media.picture import Picture
 from foldtrack.trackers import TrackerFactory
 from foldtrack.trackers.spec import BUILT_IN
@@ -33,6 +33,8 @@ class Entrant:
     """Gives what starts the tracker; called in the worker."""
     view: Callable[[Picture], Frame]
     """The form in which it takes a frame. Making it is not timed."""
+    packages: tuple[str, ...]
+    """All that it can use; empty if that is not known."""
 
 
 def named_entrants(
@@ -92,14 +94,16 @@ def _entrant(tracker: TrackerLike) -> Entrant | StoredBoxes:
                 f"there is no tracker {spec!r}: give {known}, module:callable or a folder of boxes"
             )
     recipe = Recipe.of(spec)
-    return Entrant(recipe.identity, recipe.factory, _as_decoded if recipe.built_in else _rgb)
+    return Entrant(recipe.identity, recipe.factory, _as_decoded if recipe.built_in else _rgb, recipe.packages)
 
 
 def _peer(name: str, options: str) -> Entrant:
     models = peers.model_files(name, options)
     load = partial(peers.peer_factory, name, models)
     load()  # A missing library is one message now, and not one for each sequence.
-    return Entrant(f"{name} {files_digest(models)}", load, _rgb if name == "dlib" else _bgr)
+    library, view = ("dlib", _rgb) if name == "dlib" else ("cv2", _bgr)
+    packages = (*DECODING_PACKAGES, "foldtrack.evaluation", library)
+    return Entrant(f"{name} {files_digest(models)}", load, view, packages)
 
 
 def _as_decoded(picture: Picture) -> Frame:

@@ -172,7 +172,7 @@ def _run(
             else:
                 for name, runs in outcome.runs.items():
                     task.outcomes[name] = runs if isinstance(runs, Failure) else (task.trials, runs)
-                    if store and outcome.dependencies and not isinstance(runs, Failure):
-                        task.keep(store, entrants[name], runs, outcome.dependencies)
+                    if store and not isinstance(runs, Failure) and (used := outcome.dependencies[name]):
+                        task.keep(store, entrants[name], runs, used)
             done += len(task.sequence)
             progress(done, total)

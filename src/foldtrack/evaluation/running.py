@@ -25,7 +25,7 @@ TURN_FRAMES = 128
 
 class Outcome(NamedTuple):
     runs: dict[str, list[Run] | Failure]
-    dependencies: provenance.Stamps | None
+    dependencies: dict[str, provenance.Stamps | None]
 
 
 def run_sequence(sequence: Sequence, trials: list[Trial], entrants: dict[str, Entrant]) -> Outcome:
@@ -33,6 +33,7 @@ def run_sequence(sequence: Sequence, trials: list[Trial], entrants: dict[str, En
     attempts = {name: [_Attempt(entrant, trial) for trial in trials] for name, entrant in entrants.items()}
     failures = {}
     with open_source(sequence.source) as source, closing(_turns(source, sequence)) as turns:
+        source.decoder_threads = 1
         provenance.leave_out(source.paths)
         for first, pictures in turns:
             for name in list(attempts):
@@ -49,7 +50,8 @@ def run_sequence(sequence: Sequence, trials: list[Trial], entrants: dict[str, En
             if not attempts:
                 break
     runs = {name: [attempt.run() for attempt in each] for name, each in attempts.items()}
-    return Outcome({**runs, **failures}, provenance.dependencies())
+    used = {scope: provenance.dependencies(scope) for scope in {each.packages for each in entrants.values()}}
+    return Outcome({**runs, **failures}, {name: used[entrants[name].packages] for name in runs})
 
 
 def _turns(source: Source, sequence: Sequence) -> Generator[tuple[int, list[Picture]], None, None]:

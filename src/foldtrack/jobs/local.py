@@ -4,6 +4,7 @@ import os
 import queue
 import signal
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
@@ -92,3 +93,13 @@ def _prepare() -> None:
         signal.signal(number, lambda *_: stopping.set())
     os.dup2(2, 1)  # What a tracker prints must not land in the middle of the results.
     provenance.watch()
+    threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
+
+
+def _end_with(parent: int) -> None:
+    """A worker whose command was killed outright would otherwise wait for work for ever."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    stopping.set()
+    time.sleep(GRACE_SECONDS)
+    os._exit(1)

@@ -9,9 +9,10 @@ import os
 import sys
 import sysconfig
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 from pathlib import Path
+from stat import S_ISREG
 from typing import Any
 
 Stamps = dict[str, str]
@@ -28,12 +29,12 @@ _footage: set[str] = set()
 
 
 def stamp(path: str | Path) -> str:
-    """Empty for a missing file. The change time also shows an edit whose modification time was put back."""
+    """Empty if there is no such file. The change time shows an edit whose modification time was put back."""
     try:
-        status = Path(path).stat()
+        status = os.stat(path)  # noqa: PTH116 (a Path costs more than the call, for each of 1,000 modules)
     except OSError:
         return ""
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}" if S_ISREG(status.st_mode) else ""
 
 
 def digest(*parts: object) -> str:
@@ -57,13 +58,20 @@ def leave_out(footage: Iterable[Path]) -> None:
     _footage.update(map(str, footage))
 
 
-def dependencies() -> Stamps | None:
-    """The files that this process has used; None if one changed meanwhile, as it may hold the old one."""
+def dependencies(packages: Collection[str] = ()) -> Stamps | None:
+    """The files that this process has used; None if one changed meanwhile, as it may hold the old one.
+
+    Code that is known to use only certain `packages` depends only on their files, so that editing one
+    tracker does not discard the results of those that ran beside it.
+    """
     _read.difference_update(_footage)
     _footage.clear()
-    stamps = {
-        path: stamp(path) for path in _modules() | set(_read) if _matters(path) and Path(path).is_file()
-    }
+    paths: Iterable[str] = filter(_matters, _modules() | set(_read))
+    if packages:
+        files = (str(sys.modules[name].__file__) for name in packages if name in sys.modules)
+        homes = tuple(file.removesuffix("__init__.py") for file in files)
+        paths = (path for path in paths if path.startswith(homes))
+    stamps = {path: mark for path in paths if (mark := stamp(path))}
     return None if any(map(_is_new, stamps.values())) else stamps
 
 

@@ -14,6 +14,9 @@ from foldtrack.jobs.provenance import digest
 from foldtrack.trackers import TrackerFactory
 from foldtrack.trackers.spec import BUILT_IN, tracker_factory
 
+DECODING_PACKAGES = ("foldtrack.media", "av", "PIL", "numpy")
+_OUR_PACKAGES = (*DECODING_PACKAGES, "foldtrack", "numba", "llvmlite", "scipy")
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -23,12 +26,14 @@ class Recipe:
     identity: str
     """Covers the options, and which code a name leads to. The stamps of files cover that code itself."""
     built_in: bool
+    packages: tuple[str, ...] = ()
+    """All that it can use, where that is known."""
 
     @classmethod
     def of(cls, tracker: str | TrackerFactory) -> "Recipe":
         if isinstance(tracker, str) and tracker in BUILT_IN:
             # There is nothing to check, so the workers need not wait for this process to load Numba.
-            return cls(pickle.dumps(tracker), tracker, built_in=True)
+            return cls(pickle.dumps(tracker), tracker, True, _OUR_PACKAGES)
         factory = tracker_factory(tracker)
         try:
             pickled = cloudpickle.dumps(factory)
@@ -39,7 +44,8 @@ class Recipe:
         module = inspect.getmodule(factory.func if isinstance(factory, partial) else factory)
         built_in = module is not None and module.__name__.startswith("foldtrack.trackers.")
         surroundings = () if built_in else (getattr(module, "__file__", None), Path.cwd(), sys.path)
-        return cls(pickled, digest(pickled, surroundings), built_in)
+        packages = _OUR_PACKAGES if built_in and isinstance(tracker, str) else ()
+        return cls(pickled, digest(pickled, surroundings), built_in, packages)
 
     def factory(self) -> TrackerFactory:
         return tracker_factory(pickle.loads(self.pickled))
