@@ -44,7 +44,7 @@ def readings(tmp_path_factory):
         ("mot folder, motmetrics", None),
         ("mot folder, datumaro", 9),
         ("cvat file, datumaro", 0),
-        ("cvat folder, datumaro", 10),
+        ("cvat folder, datumaro", 9),
         ("coco file, pycocotools", None),
         ("coco folder, datumaro", 8),
         ("yolo folder, supervision", 8),

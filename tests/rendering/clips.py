@@ -1,4 +1,4 @@
-"""Small clips made by the ffmpeg program, which also reads the results: it shares no code with foldtrack."""
+"""Small clips made by the ffmpeg program, which also reads the results independently."""
 
 import json
 import subprocess
@@ -6,17 +6,16 @@ import subprocess
 import numpy as np
 
 from foldtrack.formats.tracks import Row
+from tests import footage
 
 WIDTH, HEIGHT, RATE, FRAMES = 160, 96, 25, 20
 PATTERN = f"-f lavfi -i testsrc2=size={WIDTH}x{HEIGHT}:rate={RATE}:duration={FRAMES / RATE}"
 
 
-def ffmpeg(*arguments, feed=None):
+def ffmpeg(*arguments):
     """Strings are split at spaces; paths are not."""
     words = [word for part in arguments for word in (part.split() if isinstance(part, str) else [part])]
-    return subprocess.run(
-        ["ffmpeg", "-v", "error", "-y", *words], input=feed, stdout=subprocess.PIPE, check=True
-    ).stdout
+    return footage.ffmpeg(*words)
 
 
 def probe(path, *more):

@@ -1,6 +1,14 @@
+import shutil
+
 import pytest
 
 from tests.rendering.clips import PATTERN, ffmpeg
+
+
+@pytest.fixture(scope="session", autouse=True)
+def needs_ffmpeg():
+    if not shutil.which("ffmpeg"):
+        pytest.skip("ffmpeg is not installed")
 
 
 @pytest.fixture(scope="session")

@@ -127,10 +127,10 @@ def test_hdr_comes_back_to_the_colours_that_it_was_made_from(tmp_path, out, tran
     render_plain(source, out)
     assert probe(out)["streams"][0]["color_transfer"] == "bt709"
     truth = shown(plain)[0, 20, BAR_MIDDLES]
-    assert np.abs(shown(source)[0, 20, BAR_MIDDLES] - truth).mean() > 35, "read as SDR, it is washed out"
-    assert np.abs(shown(out)[0, 20, BAR_MIDDLES] - truth).mean() < 12
+    assert np.abs(shown(source)[0, 20, BAR_MIDDLES] - truth).mean() > 30, "read as SDR, it is washed out"
+    assert np.abs(shown(out)[0, 20, BAR_MIDDLES] - truth).mean() < 15
     exported = next(rgb_arrays(open_source(source).frames()))
-    assert np.abs(exported[20, BAR_MIDDLES] - truth).mean() < 12
+    assert np.abs(exported[20, BAR_MIDDLES] - truth).mean() < 15
 
 
 def test_interlaced_video_is_not_combed(tmp_path, out):

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from foldtrack.cli.progress import progress_bar
+from foldtrack.cli.progress import announcing_compilation, progress_bar
 from foldtrack.errors import FoldtrackError
 from foldtrack.rendering import MARGIN, Effect, Untracked, render
 
@@ -31,7 +31,8 @@ def command(
     zoom: Annotated[float, Option(help="Follow: crop this many times closer.")] = 1.0,
 ) -> None:
     """Write a video with the targets drawn, hidden or followed."""
-    with progress_bar("Rendering", None) as advance:
+    shape = _ratio(aspect)
+    with announcing_compilation(), progress_bar("Rendering", None) as advance:
         outcome = render(
             source,
             tracks,
@@ -40,7 +41,7 @@ def command(
             targets=target or None,
             untracked=untracked,
             margin=margin,
-            aspect=_ratio(aspect),
+            aspect=shape,
             zoom=zoom,
             progress=advance,
         )
