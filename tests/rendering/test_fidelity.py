@@ -37,7 +37,14 @@ def onset(path):
 
 @pytest.mark.parametrize(
     ("name", "sound"),
-    [("a.mp4", "aac"), ("a.ts", "ac3"), ("a.ts", "aac"), ("a.mov", "pcm_s16le"), ("a.mkv", "libopus")],
+    [
+        ("a.mp4", "aac"),
+        ("a.ts", "ac3"),
+        ("a.ts", "aac"),
+        ("a.mov", "pcm_s16le"),
+        ("a.mkv", "libopus"),
+        ("a.mkv", "mp3 -ar 8000"),
+    ],
 )
 def test_sound_stays_in_step(tmp_path, out, name, sound):
     ffmpeg(PATTERN, BEEP, f"-c:v libx264 -c:a {sound}", source := tmp_path / name)

@@ -8,7 +8,9 @@ from fractions import Fraction
 import av
 from av.container import InputContainer, OutputContainer
 
-BROWSER_CODECS = ("aac", "mp3")
+COPIED_FROM_RATE = {"aac": 0, "mp3": 16_000}
+"""The codecs that browsers play, and the lowest sample rate at which MP4 holds each."""
+
 BITS_PER_CHANNEL = 96_000
 LEAD_IN = 0.1
 """Seconds of sound kept before the start, for a decoder to settle on. Players skip them."""
@@ -49,7 +51,9 @@ class _Track:
         self._source, self._start = source, start
         self._end = -math.inf
         self._resamplers: dict[tuple[str, str, int], av.AudioResampler] = {}
-        self._copied = source.codec_context.codec.canonical_name in BROWSER_CODECS
+        self._copied = source.rate >= COPIED_FROM_RATE.get(
+            source.codec_context.codec.canonical_name, math.inf
+        )
         if self._copied:
             self._stream = output.add_stream_from_template(source)
             self._stream.metadata.clear()

@@ -107,8 +107,12 @@ def writing_video(path: Path, source: Source, frames: range) -> Iterator[VideoWr
             writer = VideoWriter(output, source, frames, opened)
             yield writer
             writer.finish()
-    except BaseException:
+    except BaseException as error:
         with suppress(av.FFmpegError):  # It would hide the first error.
             output.close()
+        if isinstance(error, av.FFmpegError) and not isinstance(error, OSError):
+            raise FoldtrackError(
+                f"{source.name} cannot be written as MP4 ({error.strerror}): convert it to H.264 and AAC first"
+            ) from error
         raise
     output.close()
