@@ -1,7 +1,6 @@
 """MRCT-AS: Hu, Ma, Shen and Shao, "Manifold Regularized Correlation Object Tracking", IEEE TNNLS."""
 
 from collections.abc import Collection, Iterable
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,20 +12,24 @@ from foldtrack.errors import FoldtrackError
 from foldtrack.estimate import Estimate
 from foldtrack.frame import Frame
 from foldtrack.trackers.mrct_window import FEATURES, MAX_GRID, MIN_GRID, Window
+from foldtrack.trackers.options import checked_elapsed, whole, within
 from foldtrack.vision.fourier import Peak, find_peak, recentred
 from foldtrack.vision.image import FrameReader, Image
-from foldtrack.vision.kernels import Spectrum
+from foldtrack.vision.kernels import Floats, Spectrum
 from foldtrack.vision.manifold import gaussian_blocks, pair_distances, respond, solve
 
 DIRECTIONS = {"above": (0, -1), "below": (0, 1), "left": (-1, 0), "right": (1, 0)}
+AUTHORS_OPTIONS = {"grid": 0, "subcell": False, "shortcuts": False, "assume_rgb": True}
 
 _RIDGE = 1e-9
 _KERNEL_WIDTH = 1.0
 _SAMPLE_RATE = 0.01
-_NEGATIVE_INTERVAL = 4
+_NEGATIVE_INTERVAL = 8
 """Frames between fresh negatives: their running means hardly move in that time."""
+_MAX_PHASE_SHIFT = 0.5
+"""Cells. Shifting a sample takes its taper along, so after a longer move the window is sampled again."""
 _SURE_PEAK = 0.5
-_VISIBLE_ABOVE = 0.3
+_VISIBLE_ABOVE = 0.4
 _BLANK_RANGE = 2.0
 """A window whose values all lie within this many levels shows nothing."""
 
@@ -34,7 +37,7 @@ _BLANK_RANGE = 2.0
 class MRCT:
     """A kernel correlation filter that learns from positive, negative and unlabeled windows.
 
-    The box keeps its size. The authors' program is `grid=0, subcell=False, filter_rate=0.01, shortcuts=False`.
+    The box keeps its size. `AUTHORS_OPTIONS` undoes the departures from the authors' program.
 
     Args:
         negatives: Where the negative windows lie: any of "above", "below", "left" and "right", or none.
@@ -42,13 +45,15 @@ class MRCT:
             as in their paper.
         features: Any of "hog", "intensity" and "iif" (the illumination-invariant features).
         manifold: Gamma of eq. 1. Raising it makes samples that look alike get more alike responses.
+            Raise it with `filter_rate=1`: eq. 27 would carry old unlabeled samples' weights to new ones.
         affinity_width: Rho of eq. 9. Raising it makes more samples count as alike.
-        grid: The window is resampled to about this many cells squared. Raising it sees finer detail, more
+        grid: A larger window is shrunk to about this many cells squared. Raising it sees finer detail, more
             slowly. With 0 it keeps the frame's resolution, halved for targets of 100 px and more.
         subcell: Place the peak between cells, not on the nearest one.
         filter_rate: Epsilon of eq. 27: the share of each frame's solution in the filter.
-        shortcuts: Learn from the unlabeled window shifted onto the target, and from negatives only every few
-            frames. Otherwise every labeled window is sampled afresh in every frame.
+        shortcuts: After a small move, learn from the unlabeled window shifted onto the target, and sample
+            negatives only every few frames. Otherwise each labeled window is sampled in every frame.
+        assume_rgb: Take the first channel as red. Otherwise RGB and BGR frames give the same track.
     """
 
     def __init__(
@@ -61,20 +66,22 @@ class MRCT:
         features: str | Iterable[str] = FEATURES,
         manifold: float = 1e-7,
         affinity_width: float = 1.0,
-        grid: int = 24,
+        grid: int = 28,
         subcell: bool = True,
-        filter_rate: float = 1.0,
+        filter_rate: float = 0.01,
         shortcuts: bool = True,
+        assume_rgb: bool = False,
     ) -> None:
         self._negatives = _chosen("negatives", negatives, DIRECTIONS)
         self._spacing = _chosen("spacing", spacing, ("window", "target"), counts=(1,))[0]
         self._features = _chosen("features", features, FEATURES, counts=(1, 2, 3))
-        self._manifold = _within("manifold", manifold, 0, 1e6)
-        self._affinity_width = _within("affinity_width", affinity_width, 1e-3, 1e3)
-        self._grid = 0 if grid == 0 else round(_within("grid", grid, MIN_GRID, MAX_GRID))
-        self._subcell = bool(_within("subcell", subcell, False, True))
-        self._filter_rate = _within("filter_rate", filter_rate, 0, 1)
-        self._shortcuts = bool(_within("shortcuts", shortcuts, False, True))
+        self._manifold = within("manifold", manifold, 0, 1e6)
+        self._affinity_width = within("affinity_width", affinity_width, 1e-3, 1e3)
+        self._grid = 0 if grid == 0 else whole("grid", grid, MIN_GRID, MAX_GRID)
+        self._subcell = bool(within("subcell", subcell, False, True))
+        self._filter_rate = within("filter_rate", filter_rate, 0, 1)
+        self._shortcuts = bool(within("shortcuts", shortcuts, False, True))
+        self._assume_rgb = bool(within("assume_rgb", assume_rgb, False, True))
         self._reader = FrameReader(frame)
         self.correct(frame, box)
 
@@ -82,7 +89,7 @@ class MRCT:
         """Start afresh from a box in this frame. The box may have another size."""
         image = self._reader.read(frame)
         self._box = checked_box(box, image.width, image.height)
-        self._window = Window(image, self._box, self._grid, self._features)
+        self._window = Window(image, self._box, self._grid, self._features, self._assume_rgb)
         positive_hat = self._window.sample(image, self._box)
         # The last place is for each frame's unlabeled sample.
         self._samples_hat = np.stack([positive_hat, *self._sample_negatives(image), positive_hat])
@@ -91,8 +98,8 @@ class MRCT:
         self._frames_since_negatives = 0
 
     def update(self, frame: Frame, elapsed: float = 1.0) -> Estimate:
-        """Find the target in a frame that comes `elapsed` usual intervals after the last, and learn from it."""
-        elapsed = _within("elapsed", elapsed, 0, 1e12)
+        """Find the target in a frame `elapsed` usual intervals after the last, and learn from it."""
+        elapsed = checked_elapsed(elapsed)
         image, window = self._reader.read(frame), self._window
         # The paper has no motion model, so the window is led only over the frames that were dropped.
         start = self._box.moved(*self._velocity * max(elapsed - 1, 0)).touching(image.width, image.height)
@@ -108,8 +115,8 @@ class MRCT:
         confidence = min(max(peak.height / _SURE_PEAK, 0.0), 1.0)
         return Estimate(self._box, confidence, confidence > _VISIBLE_ABOVE)
 
-    def _respond(self) -> NDArray[np.float64]:
-        """Solve with the unlabeled sample, update the filter (eq. 27), and score each shift of that sample."""
+    def _respond(self) -> Floats:
+        """Solve with the unlabeled sample, update the filter (eq. 27), and score the sample's shifts."""
         shape = rows, columns = self._window.shape
         distances = pair_distances(self._samples_hat, shape)
         gram_hat = affinity_hat = gaussian_blocks(distances, _KERNEL_WIDTH)
@@ -127,11 +134,11 @@ class MRCT:
             self._alpha_hat = alpha_hat
         else:
             _blend(self._alpha_hat, alpha_hat, self._filter_rate)
-        return fft.irfft2(respond(gram_hat, self._alpha_hat), shape)
+        return fft.irfft2(respond(gram_hat, self._alpha_hat), shape).astype(np.float32)
 
     def _learn(self, image: Image, peak: Peak) -> None:
         """Blend this frame's windows into the running means that are the labeled samples."""
-        if self._shortcuts:
+        if self._shortcuts and max(abs(peak.dx), abs(peak.dy)) < _MAX_PHASE_SHIFT:
             positive_hat = recentred(self._samples_hat[-1], self._window.shape, peak.dx, peak.dy)
         else:
             positive_hat = self._window.sample(image, self._box)
@@ -166,10 +173,3 @@ def _chosen(option: str, value: Any, known: Collection[str], counts: Collection[
     if len(names) not in counts or not names <= set(known):
         raise FoldtrackError(f"{option}={value!r} is not possible: choose from {', '.join(known)}")
     return [name for name in known if name in names]
-
-
-def _within(option: str, value: Any, low: float, high: float) -> float:
-    if not (isinstance(value, Real | np.bool_) and low <= float(value) <= high):
-        cure = "True or False" if high is True else f"a number from {low:g} to {high:g}"
-        raise FoldtrackError(f"{option}={value!r} is not possible: give {cure}")
-    return float(value)

@@ -9,7 +9,7 @@ BINS = 8
 LEVELS = 32
 """A plane is rounded to this many levels before ranking, so that faint noise does not decide a rank."""
 
-# Rows give X/Xn, Y and Z/Zn under D65 from R, G and B in 0..255. As in the authors' program, no gamma is undone.
+# X/Xn, Y and Z/Zn under D65, from RGB in 0..255. As in the authors' program, no gamma is undone.
 _XYZ = np.array(
     [[0.433953, 0.376219, 0.189828], [0.212671, 0.715160, 0.072169], [0.017758, 0.109477, 0.872765]],
     np.float32,
@@ -31,14 +31,14 @@ def rank_histograms(patch: Floats) -> Floats:
     """
     if len(patch) == 3:
         levels = np.empty(patch.shape, np.uint8)
-        _lab_levels(patch.reshape(3, -1), levels.reshape(3, -1))
+        _lab_levels(np.ascontiguousarray(patch).reshape(3, -1), levels.reshape(3, -1))
     else:
         levels = (patch * np.float32(LEVELS / 256)).astype(np.uint8)
     return local_histograms(ranks(levels) >> 1)
 
 
 def ranks(levels: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """How many of each pixel's 4x4 neighbours (one before to two after it) are darker: 0 to 15, in each plane."""
+    """In each plane, how many of a pixel's 4x4 neighbours (one before to two after it) are darker."""
     counts = np.empty(levels.shape, np.uint8)
     _count_darker(levels, counts)
     return counts

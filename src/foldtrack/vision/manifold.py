@@ -93,7 +93,7 @@ def _add_cross_spectra(samples_hat: Spectrum, products_hat: Spectrum) -> None:
 def _solve_in_place(
     gram_hat: Blocks, affinity_hat: Blocks, delta: float, eta: float, alpha_hat: NDArray[np.complex128]
 ) -> None:
-    """Solve ((J + eta L) K + delta I) a = y by Gauss-Jordan elimination; LAPACK is slow on blocks this small."""
+    """Solve ((J + eta L) K + delta I) a = y by Gauss-Jordan: LAPACK is slow on blocks this small."""
     n, frequencies = alpha_hat.shape
     system = np.empty((n, n + 1), np.complex128)
     for f in range(frequencies):

@@ -1,0 +1,174 @@
+"""What is particular to MRCT; test_cases.py has what all trackers share."""
+
+import numpy as np
+import PIL.Image
+import pytest
+from scipy import ndimage
+
+from benchmarks import mrct_paper
+from foldtrack import MRCT, Box, FoldtrackError
+from foldtrack.evaluation import evaluate
+from foldtrack.scenes import compose, texture
+from foldtrack.trackers.mrct import AUTHORS_OPTIONS, DIRECTIONS
+from foldtrack.trackers.mrct_window import FEATURES, MAX_GRID, Window
+from foldtrack.trackers.spec import tracker_factory
+from foldtrack.vision.image import FrameReader
+
+BACKGROUND, TARGET = texture(1, 320, 320, contrast=15), texture(2, 40, 40, colour=(170, 110, 90), contrast=50)
+START = Box(140, 140, 40, 40)
+PATH = [START.moved(2.3 * k, -1.4 * k) for k in range(12)]
+CLIP = [compose(BACKGROUND, [(TARGET, box)]) for box in PATH]
+
+
+def follow(factory, frames=CLIP, **options):
+    tracker = factory(frames[0], START, **options)
+    return [tracker.update(frame) for frame in frames[1:]]
+
+
+def window(frame, box, grid=0, features=FEATURES):
+    image = FrameReader(frame).read(frame)
+    return Window(image, box, grid, features, assume_rgb=True), image
+
+
+@pytest.mark.parametrize("shift", [(0.3, 0), (-0.7, 1.4), (2, -2), (5.5, 3.25)])
+def test_a_sub_pixel_shift_is_recovered(shift):
+    picture = texture(3, 320, 320)
+    moved = ndimage.shift(picture, (shift[1], shift[0], 0))
+    estimate = MRCT(compose(picture, []), START).update(compose(moved.clip(0, 255), []))
+    np.testing.assert_allclose(estimate.box, START.moved(*shift), atol=0.25)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "negatives=none,manifold=0,features=hog",
+        "negatives=,manifold=0",
+        "negatives=none",
+        "manifold=0",
+        "negatives=left+right",
+        "negatives=Above+below+left+right,spacing=target",
+        "features=intensity",
+        "features=iif",
+        "manifold=0.01,affinity_width=0.1,filter_rate=1",
+        "filter_rate=1",
+        "shortcuts=false",
+        "grid=16",
+    ],
+)
+def test_each_variant_tracks_in_its_own_way(options):
+    estimates = follow(tracker_factory(f"mrct:{options}"))
+    np.testing.assert_allclose([e.box for e in estimates], PATH[1:], atol=1.5)
+    assert estimates != follow(MRCT)
+
+
+def test_the_affinity_width_acts_only_through_the_manifold_term():
+    assert follow(MRCT, manifold=0, affinity_width=0.1) == follow(MRCT, manifold=0)
+    assert follow(MRCT, manifold=0.1, affinity_width=0.1) != follow(MRCT, manifold=0.1)
+
+
+def test_the_authors_options_move_by_whole_cells():
+    boxes = np.array([e.box for e in follow(MRCT, **AUTHORS_OPTIONS)])
+    np.testing.assert_array_equal((boxes - START) % 4, 0)
+    np.testing.assert_allclose(boxes, PATH[1:], atol=2.5)
+
+
+@pytest.mark.parametrize(("spacing", "step"), [("window", 100), ("target", 40)])
+@pytest.mark.parametrize("direction", DIRECTIONS)
+def test_a_negative_teaches_that_what_lies_there_is_not_the_target(direction, spacing, step):
+    dx, dy = {"above": (0, -1), "below": (0, 1), "left": (-1, 0), "right": (1, 0)}[direction]
+    look_alike = 0.7 * TARGET + 0.3 * texture(7, 40, 40)
+    first = compose(BACKGROUND, [(look_alike, START.moved(dx * step, dy * step)), (TARGET, START)])
+    look_alike_in_view = np.roll(first, (-dy * step, -dx * step), (0, 1))
+    taught = MRCT(first, START, negatives=direction, spacing=spacing).update(look_alike_in_view)
+    untaught = MRCT(first, START, negatives=None).update(look_alike_in_view)
+    assert untaught.visible and taught.confidence < 0.1
+
+
+def test_confidence_falls_when_the_target_is_gone():
+    *_, seen, gone = follow(MRCT, [*CLIP, compose(texture(9, 320, 320, contrast=15), [])])
+    assert seen.visible and seen.confidence > 0.9
+    assert not gone.visible
+
+
+def test_blank_frames_are_not_learned():
+    covered = [*CLIP[:5], *[np.zeros_like(CLIP[0])] * 20, *CLIP[5:]]
+    assert follow(MRCT, covered)[-1] == follow(MRCT)[-1]
+
+
+def test_a_slow_change_of_appearance_is_learned():
+    first, later = texture(8, 320, 320), texture(9, 320, 320)
+    frames = [compose(first + (later - first) * k / 10, []) for k in range(11)]
+    learned = follow(MRCT, [frame for frame in frames for _ in range(15)])[-1]
+    assert learned.visible and not MRCT(frames[0], START).update(frames[-1]).visible
+
+
+def test_bgr_gives_the_same_track():
+    bgr = [frame[..., ::-1] for frame in CLIP]
+    np.testing.assert_allclose([e.box for e in follow(MRCT, bgr)], [e.box for e in follow(MRCT)], atol=1e-3)
+    assert follow(MRCT, assume_rgb=True) == follow(MRCT) != follow(MRCT, bgr, assume_rgb=True)
+
+
+@pytest.mark.parametrize(
+    ("size", "padded", "shape"),
+    [((40, 32), (100, 80), (20, 25)), ((24, 80), (60, 112), (28, 15)), ((120, 120), (240, 240), (30, 30))],
+    ids=["plain", "tall", "large"],
+)
+def test_the_authors_windows(size, padded, shape):
+    made, _ = window(CLIP[0], Box(50, 50, *size))
+    assert (made.width, made.height) == pytest.approx(padded) and made.shape == shape
+
+
+def test_a_huge_box_at_its_own_resolution_has_a_bounded_grid():
+    assert np.prod(window(CLIP[0], Box(0, 0, 30_000, 20_000))[0].shape) <= MAX_GRID**2
+
+
+def test_colour_has_63_channels_and_grey_47():
+    grey = CLIP[0][..., 1]
+    for frame, channels in [(CLIP[0], 63), (grey, 47), (np.dstack([grey] * 3), 47)]:
+        made, image = window(frame, START)
+        assert len(made.sample(image, START)) == channels
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        {"negatives": "top"},
+        {"negatives": 2},
+        {"features": ()},
+        {"spacing": "far"},
+        {"manifold": -1},
+        {"affinity_width": 0},
+        {"grid": 3},
+        {"grid": "fine"},
+        {"filter_rate": float("nan")},
+        {"subcell": "no"},
+    ],
+    ids=str,
+)
+def test_an_impossible_option_is_named(option):
+    with pytest.raises(FoldtrackError, match=f"^{next(iter(option))}="):
+        MRCT(CLIP[0], START, **option)
+
+
+def test_the_papers_experiments_run_on_a_download(tmp_path, capsys):
+    # Sequences are recognised by name and length: Deer is in OTB-2013, and KiteSurf only in TB-100.
+    for name, length in {"Deer": 71, "KiteSurf": 84}.items():
+        (tmp_path / name / "img").mkdir(parents=True)
+        for index in range(length):
+            PIL.Image.fromarray(CLIP[0][:48, :48, 0]).save(tmp_path / name / "img" / f"{index + 1:04}.png")
+        (tmp_path / name / "groundtruth_rect.txt").write_text("17,17,12,12\n" * length)
+    mrct_paper.main([str(tmp_path), "--workers", "0"])
+    printed = capsys.readouterr().out
+    perfect = "1.000 / 0.952"
+    for row in ["KCF+IIF", "CT-AS", "above", "left+right", "I | 1 of 51", "II | 2 of 100"]:
+        assert f"| {row} | {perfect} |" in printed
+
+
+def test_woman_is_tracked_as_the_authors_tracked_her(shared_data):
+    trackers = {
+        "ours": lambda *start: MRCT(*start, **AUTHORS_OPTIONS),
+        "theirs": shared_data / "mrct-as-authors",
+    }
+    runs = evaluate(shared_data / "otb", trackers, sequences=["Woman"], workers=0).only_set.runs
+    ours, theirs = (runs[name]["Woman"][0].boxes for name in trackers)
+    assert np.mean(np.abs(ours - theirs).max(axis=1) <= 4.5) > 0.9
