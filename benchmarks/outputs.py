@@ -10,6 +10,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -35,10 +36,14 @@ TONE_MAP = (
 )
 
 
+def processor_time():
+    return time.process_time() + sum(os.times()[2:4])
+
+
 def seconds(job, *arguments, **options):
-    before = sum(os.times()[:4])
+    before = processor_time()
     job(*arguments, **options)
-    return sum(os.times()[:4]) - before
+    return processor_time() - before
 
 
 def ffmpeg(words):
@@ -98,7 +103,7 @@ def main(names):
         openings = []
         for name in names:
             for job, floor, times in measure(name, *CLIPS[name]):
-                ratios = " | ".join(f"{time / floor:.2f}x" for time in times)
+                ratios = " | ".join(f"{ours / floor:.2f}x" for ours in times)
                 print(f"| {name} | {job} | {1000 * floor / CLIPS[name][2]:.1f} | {ratios} |", flush=True)
             openings.append(f"{name} {seconds(lambda: open_source('clip.mp4').times()):.2f} s")
         print("\nOpening the video:", ", ".join(openings))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +29,7 @@ class TrackTable:
         if isinstance(tracks, str | os.PathLike):
             self.paths, tracks = [Path(tracks)], read_tracks(tracks)
         self.label = str(self.paths[0]) if self.paths else "the track"
-        rows = sorted(tracks, key=lambda row: row.frame)
+        rows = sorted(tracks, key=attrgetter("frame"))
         if not rows:
             raise FoldtrackError(f"{self.label} has no rows: track a target first")
         self.first, self.last = int(rows[0].frame), int(rows[-1].frame)

@@ -1,6 +1,7 @@
 """High dynamic range (ITU-R BT.2100) to standard (BT.709), through a table of colours."""
 
 from functools import cache
+from typing import Any
 
 import av
 import numpy as np
@@ -33,9 +34,8 @@ Plane = NDArray[np.uint8]
 
 def tone_map(frame: av.VideoFrame, y: Plane, u: Plane, v: Plane) -> None:
     """Fill 8-bit 4:2:0 planes of even sides from a PQ or HLG frame in limited-range yuv420p10le."""
-    deep = (
-        np.frombuffer(plane, np.uint16).reshape(plane.height, -1)[:, : plane.width] for plane in frame.planes
-    )
+    planes: Any = frame.planes
+    deep = (np.frombuffer(plane, np.uint16).reshape(plane.height, -1)[:, : plane.width] for plane in planes)
     _look_up(_table(frame.color_trc), *deep, y, u, v)
 
 

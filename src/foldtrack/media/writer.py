@@ -112,7 +112,7 @@ def writing_video(path: Path, source: Source, frames: range) -> Iterator[VideoWr
             output.close()
         if isinstance(error, av.FFmpegError) and not isinstance(error, OSError):
             raise FoldtrackError(
-                f"{source.name} cannot be written as MP4 ({error.strerror}): convert it to H.264 and AAC first"
+                f"{source.name} cannot be written as MP4 ({error.strerror}): convert it to H.264 first"
             ) from error
         raise
     output.close()
