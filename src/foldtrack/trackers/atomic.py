@@ -33,7 +33,8 @@ _LEAST_SIDE = 12.0
 _REACH, _LOST_REACH = 0.9, 1.5
 _VELOCITY_RATE, _COASTING = 0.5, 0.8
 _LEARN_EVERY, _VIEW_EVERY = 2, 3
-_LEARNING_RATE = 0.08
+_LEARNING_RATE, _COLOUR_RATE, _CORRECTION_RATE = 0.08, 0.05, 0.5
+_OCCLUDED_LOST = 0.5
 
 _LOST, _FOUND, _TRUSTED = 0.3, 0.45, 0.5
 """Scores, as shares of the usual one: below which the target is lost, above which it is found again, and
@@ -80,7 +81,7 @@ class AtomicTracker:
         self._solves = coding != "least-squares"
         self._place(checked_box(box, self._reader.width, self._reader.height))
         self._features = Features(features, Box(*boxes_of(self._state)))
-        view = self._view_target(self._reader.read(frame))
+        view = self._view_target(self._reader.read(frame), 1.0)
         self._dictionary = Dictionary(
             samples.around(view, self._state), samples.labels(), samples.background(view, self._state)
         )
@@ -103,6 +104,7 @@ class AtomicTracker:
         """Find the target in a frame `elapsed` usual intervals after the last, and learn from it."""
         elapsed = checked_elapsed(elapsed)
         image = self._reader.read(frame)
+        self._occluded = False
         predicted = self._bounded(self._state + elapsed * self._velocity)
         reach = _LOST_REACH if self._lost_frames or elapsed > 1.5 else _REACH
         view = View(image, self._features, predicted, reach)
@@ -117,9 +119,12 @@ class AtomicTracker:
         self._usual_score = max(self._usual_score + rate * (score - self._usual_score), _LEAST_SCORE)
         if quality < (_FOUND if self._lost_frames else _LOST):
             return self._coast(predicted, quality)
-        self._move(self._bounded(search.climb(winner[None])[0]), elapsed)
+        winner = self._bounded(search.climb(winner[None])[0])
+        self._occluded = self._verify(view, winner)
+        if self._occluded and quality < _OCCLUDED_LOST:
+            return self._coast(predicted, quality)
+        self._move(winner, elapsed)
         self._particles, self._moments = particles, view.moments(self._state[None])[0]
-        self._occluded = self._verify(view)
         if quality > _TRUSTED and not self._occluded:
             self._learn(view, search)
         return self._estimate(quality)
@@ -128,9 +133,9 @@ class AtomicTracker:
         """Move to where a person or a detector says that the target is in this frame."""
         image = self._reader.read(frame)
         self._place(checked_box(box, image.width, image.height))
-        around = samples.around(self._view_target(image), self._state)
+        around = samples.around(self._view_target(image, _CORRECTION_RATE), self._state)
         self._dictionary.anchor = around
-        self._dictionary.blend(around, 0.5)
+        self._dictionary.blend(around, _CORRECTION_RATE)
         self._dictionary.add_view(around[0])
         self._dictionary.refit()
 
@@ -144,7 +149,9 @@ class AtomicTracker:
         largest = max(size, np.log(self._reader.width * self._reader.height) / 2) + 0.3
         self._shape_limits = np.array([[np.log(_LEAST_SIDE / 2), aspect - 0.7], [largest, aspect + 0.7]])
 
-    def _view_target(self, image: Image) -> View:
+    def _view_target(self, image: Image, colour_rate: float) -> View:
+        """Take in a box that was given, and not found."""
+        View(image, self._features, self._state, _REACH).learn_colours(self._state, colour_rate)
         view = View(image, self._features, self._state, _REACH)
         self._moments = view.moments(self._state[None])[0]
         return view
@@ -185,12 +192,11 @@ class AtomicTracker:
         self._state, self._particles = predicted, np.tile(predicted, (self._count, 1))
         self._velocity *= _COASTING
         self._lost_frames += 1
-        self._occluded = False
         return self._estimate(quality)
 
-    def _verify(self, view: View) -> bool:
+    def _verify(self, view: View, result: States) -> bool:
         """Whether the result is occluded: its error is far above the usual over one large region."""
-        fit = self._coder.verify(view.describe(self._state[None])[0], self._dictionary)
+        fit = self._coder.verify(view.describe(result[None])[0], self._dictionary)
         errors = self._features.cell_energy(fit.error[0]) * (self._features.cells**2).sum()
         occluded = shows_occlusion(errors > max(_SPOILED * self._usual_error, _LEAST_ERROR))
         self._usual_error += _USUAL_RATE * (float(np.median(errors)) - self._usual_error)
@@ -205,6 +211,7 @@ class AtomicTracker:
             return
         around = samples.around(view, self._state)
         self._dictionary.blend(around, max(_LEARNING_RATE, 1 / (lessons + 3)))
+        view.learn_colours(self._state, _COLOUR_RATE)
         if lessons % _VIEW_EVERY == 0:
             self._dictionary.add_view(around[0])
         for distractor in view.describe(search.distractor(self._state)):

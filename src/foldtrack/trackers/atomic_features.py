@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from foldtrack.box import Box
 from foldtrack.errors import FoldtrackError
+from foldtrack.trackers.atomic_palette import Palette, colour_bins
 from foldtrack.vision.fhog import CELL, fhog
 from foldtrack.vision.image import Image, to_grey
 from foldtrack.vision.kernels import Floats
@@ -23,10 +24,10 @@ _MARGIN = 1.15
 
 _ZOOM_STEP = 1.05
 _TAPER = 0.8
-_GRADIENT_CHANNELS = 29
-"""With three of colour, a whole number of the processor's vectors."""
+_GRADIENT_CHANNELS = 28
+"""With four of colour, a whole number of the processor's vectors."""
 
-_LIGHT, _COLOUR = 0.5, 4.0
+_LIGHT, _COLOUR, _LIKENESS = 0.5, 4.0, 0.5
 
 
 class Features:
@@ -40,6 +41,7 @@ class Features:
         counts = round(_GRIDS[kind] / stretch), round(_GRIDS[kind] * stretch)
         down, across = (np.exp(-_TAPER * np.linspace(-1, 1, count) ** 2) for count in counts)
         self.cells = np.outer(down, across).astype(np.float32)
+        self.palette = Palette()
         self._origin = np.array(box.centre)
         self._first_cell = _MARGIN * np.array([box.w / stretch, box.h * stretch]) / _MAP_CELLS
         self._first_sides = np.array([box.w, box.h])
@@ -68,20 +70,25 @@ class View:
     """One frame around a state, for particles up to `reach` times the target's spread away from it."""
 
     def __init__(self, image: Image, features: Features, centre: States, reach: float) -> None:
-        self._cells = features.cells
-        region, rows, columns = features.region(centre, reach)
-        patch = image.patch(region, (CELL * rows, CELL * columns))
+        self._features, self._cells = features, features.cells
+        self._region, rows, columns = features.region(centre, reach)
+        patch = image.patch(self._region, (CELL * rows, CELL * columns))
         moments = cell_moments(patch)
-        self._moments = IntegralMaps(moments, region)
-        maps = moments[:3] - moments[:3].mean(axis=(1, 2), keepdims=True)
+        self._moments = IntegralMaps(moments, self._region)
+        self._bins = colour_bins(moments[:3])
+        colours = moments[:3] - moments[:3].mean(axis=(1, 2), keepdims=True)
         if features.kind == "grey":
-            self._maps = IntegralMaps(maps[:1], region)
+            maps = colours[:1]
         else:
-            maps[0] *= _LIGHT
-            maps[1:] *= _COLOUR
-            self._maps = IntegralMaps(
-                np.concatenate([fhog(to_grey(patch))[:_GRADIENT_CHANNELS], maps]), region
-            )
+            colours[0] *= _LIGHT
+            colours[1:] *= _COLOUR
+            likeness = _LIKENESS * features.palette.likeness[self._bins]
+            maps = np.concatenate([fhog(to_grey(patch))[:_GRADIENT_CHANNELS], colours, likeness[None]])
+        self._maps = IntegralMaps(maps, self._region)
+
+    def learn_colours(self, target: States, rate: float) -> None:
+        """Teach the palette. Only later views show the change."""
+        self._features.palette.learn(self._bins, self._region, Box(*boxes_of(target)), rate)
 
     def moments(self, states: States) -> Floats:
         """What the prefilters need to know about each particle."""

@@ -22,7 +22,7 @@ _LATER_SHARE = 0.3
 _TEMPERATURE = 0.03
 """A score higher by this much makes a particle e times as likely."""
 
-_STIFFNESS = np.array([0.16, 0.16, 20.0, 60.0])
+_STIFFNESS = np.array([0.16, 0.16, 20.0, 35.0])
 """The dynamic model: the share of a good score that each squared spread from the prediction costs."""
 
 _CANDIDATES = 4
