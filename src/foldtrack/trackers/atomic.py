@@ -31,10 +31,11 @@ _LEAST_SIDE = 12.0
 """Pixels. A smaller box is tracked together with its surroundings."""
 
 _REACH, _LOST_REACH = 0.9, 1.5
+"""How far particles go from the prediction, in spreads: about the target's size."""
+
 _VELOCITY_RATE, _COASTING = 0.5, 0.8
 _LEARN_EVERY, _VIEW_EVERY = 2, 3
 _LEARNING_RATE, _COLOUR_RATE, _CORRECTION_RATE = 0.08, 0.05, 0.5
-_OCCLUDED_LOST = 0.5
 
 _LOST, _FOUND, _TRUSTED = 0.3, 0.45, 0.5
 """Scores, as shares of the usual one: below which the target is lost, above which it is found again, and
@@ -42,7 +43,10 @@ above which it is learned."""
 
 _FIRST_SCORE, _LEAST_SCORE = 0.6, 0.25
 _USUAL_RATE, _DOUBTFUL_RATE = 0.03, 0.005
+"""The usual score still follows a doubtful one, slowly, so that a lasting change is accepted in the end."""
+
 _SPOILED, _LEAST_ERROR, _FIRST_ERROR = 2.0, 0.05, 0.1
+"""A cell is spoiled if its error, as a share of a cell's energy, is this many times the usual."""
 
 
 class AtomicTracker:
@@ -121,7 +125,7 @@ class AtomicTracker:
             return self._coast(predicted, quality)
         winner = self._bounded(search.climb(winner[None])[0])
         self._occluded = self._verify(view, winner)
-        if self._occluded and quality < _OCCLUDED_LOST:
+        if self._occluded and quality < _TRUSTED:
             return self._coast(predicted, quality)
         self._move(winner, elapsed)
         self._particles, self._moments = particles, view.moments(self._state[None])[0]
@@ -174,10 +178,11 @@ class AtomicTracker:
     def _choose(self, view: View, search: Search) -> tuple[States, float]:
         """Algorithm 1, steps 2 to 5: the most probable candidate (eq. 3) and its score."""
         candidates = search.candidates()
+        descriptors = view.describe(candidates)
+        scores = np.vecdot(descriptors, self._dictionary.pattern).astype(float)
         if self._solves:
-            scores = self._coder.score(view.describe(candidates), self._dictionary)
-        else:
-            scores = view.respond(candidates, self._dictionary.pattern)
+            # The particle's own weight keeps half the say: the code's score alone is the noisier of the two.
+            scores = (scores + self._coder.score(descriptors, self._dictionary)) / 2
         best = (scores - search.cost(candidates)).argmax()
         return candidates[best], float(scores[best])
 

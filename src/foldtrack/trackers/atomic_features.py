@@ -28,6 +28,8 @@ _GRADIENT_CHANNELS = 28
 """With four of colour, a whole number of the processor's vectors."""
 
 _LIGHT, _COLOUR, _LIKENESS = 0.5, 4.0, 0.5
+_COLOUR_CAP = 0.25
+"""Like the gradients, colours saturate, so that a vivid patch of background cannot outvote the target."""
 
 
 class Features:
@@ -82,6 +84,7 @@ class View:
         else:
             colours[0] *= _LIGHT
             colours[1:] *= _COLOUR
+            colours /= 1 + np.abs(colours) / _COLOUR_CAP
             likeness = _LIKENESS * features.palette.likeness[self._bins]
             maps = np.concatenate([fhog(to_grey(patch))[:_GRADIENT_CHANNELS], colours, likeness[None]])
         self._maps = IntegralMaps(maps, self._region)

@@ -14,11 +14,10 @@ Scores = NDArray[np.float64]
 _FIRST_STEP = np.array([0.4, 0.4, 0.005, 0.005])
 """Deviations of the first round, in spreads; those of position are times the reach."""
 
-_LATER_STEPS = np.array([[0.05, 0.05, 0.01, 0.005]])
 _NEAR_SHARE, _NEAR_STEP = 0.15, 0.3
 """Most moves are small, so a share of the particles takes a shorter step."""
 
-_LATER_SHARE = 0.3
+_SECOND_SHARE, _SECOND_STEP = 0.3, np.array([0.05, 0.05, 0.01, 0.005])
 _TEMPERATURE = 0.03
 """A score higher by this much makes a particle e times as likely."""
 
@@ -26,7 +25,7 @@ _STIFFNESS = np.array([0.16, 0.16, 20.0, 35.0])
 """The dynamic model: the share of a good score that each squared spread from the prediction costs."""
 
 _CANDIDATES = 4
-_APART = 0.2
+_APART, _CLEAR = 0.2, 0.35
 _PROBE = np.array([0.03, 0.03, 0.04, 0.04])
 STENCIL = np.concatenate([np.zeros((1, 4)), np.diag(_PROBE), -np.diag(_PROBE)])
 """A state, then a small step up each coordinate, then down each, in spreads."""
@@ -46,7 +45,7 @@ class Search:
     def explore(
         self, particles: States, admit: Callable[[States], States], rng: np.random.Generator
     ) -> States | None:
-        """Scatter, weigh and resample in ever finer rounds. None if `admit` keeps none in the first."""
+        """Scatter, weigh and resample in a wide round and a fine one. None if `admit` keeps none."""
         reach = self._spread * [self._reach, self._reach, 1, 1]
         steps = np.tile(_FIRST_STEP * reach, (len(particles), 1))
         steps[:: round(1 / _NEAR_SHARE)] *= _NEAR_STEP
@@ -55,10 +54,8 @@ class Search:
         self._weigh(admit(states))
         if not len(self._states):
             return None
-        for step in _LATER_STEPS:
-            self._weigh(
-                scatter(self._draw(round(_LATER_SHARE * len(particles)), rng), step * self._spread, rng)
-            )
+        survivors = self._draw(round(_SECOND_SHARE * len(particles)), rng)
+        self._weigh(scatter(survivors, _SECOND_STEP * self._spread, rng))
         return self._draw(len(particles), rng)
 
     def candidates(self) -> States:
@@ -83,7 +80,7 @@ class Search:
 
     def distractor(self, target: States) -> States:
         """The best particle that is clear of the target, as a list of one or none."""
-        clear = np.flatnonzero(self._distances(target) > 0.35)
+        clear = np.flatnonzero(self._distances(target) > _CLEAR)
         return self._states[clear[(self._scores[clear] + self.cost(self._states[clear])).argsort()[-1:]]]
 
     def cost(self, states: States) -> Scores:
