@@ -1,8 +1,11 @@
-"""Make examples/sample.mp4: a balloon comes nearer, passes behind a lighthouse and comes out again.
+"""Make examples/sample.mp4, and from it the animation in the README.
+
+A balloon comes nearer, passes behind a lighthouse and comes out again, while a boat sails by.
 
 python examples/make_sample.py
 """
 
+import tempfile
 from fractions import Fraction
 from pathlib import Path
 
@@ -10,7 +13,10 @@ import av
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
-from foldtrack import Box
+from foldtrack import Box, track_targets
+from foldtrack.formats.boxes import parse_boxes
+from foldtrack.media.source import open_source
+from foldtrack.rendering import render
 from foldtrack.scenes import compose, texture
 
 HERE = Path(__file__).parent
@@ -158,5 +164,30 @@ def write_sample(path):
         container.mux(stream.encode())
 
 
+def write_animation(sample, path):
+    """What the default tracker and `render` make of the sample, in every third frame."""
+    keyframes = parse_boxes(["balloon=60,132,40,56", "boat=560,232,54,60"])
+    rows = list(track_targets(sample, keyframes))
+    last = [row for row in rows if row.id == "balloon"][-1]
+    if not last.visible or last.box.iou(balloon_box(last.frame)) < 0.5:
+        raise SystemExit(f"the tracker does not follow the balloon to the end, so {path} is not written")
+    with tempfile.TemporaryDirectory() as folder:
+        render(sample, rows, drawn := Path(folder) / "drawn.mp4")
+        stills = [picture.rgb().astype(np.int16) for picture in open_source(drawn).frames()][::3]
+    # A GIF stores only the pixels that change, so the codec's faint noise is held still.
+    scenery = np.median(stills[::4], axis=0).astype(np.int16)
+    for still in stills:
+        np.copyto(still, scenery, where=np.abs(still - scenery).max(axis=-1, keepdims=True) < 20)
+    moving = np.vstack([still[(still != scenery).any(axis=-1)] for still in stills])
+    colours = np.vstack([scenery.reshape(-1, 3), moving]).astype(np.uint8)
+    palette = Image.fromarray(colours[None]).quantize(255, kmeans=200)
+    first, *rest = (
+        Image.fromarray(still.astype(np.uint8)).quantize(palette=palette, dither=Image.Dither.NONE)
+        for still in stills
+    )
+    first.save(path, save_all=True, append_images=rest, duration=80, loop=0, optimize=True)
+
+
 if __name__ == "__main__":
     write_sample(HERE / "sample.mp4")
+    write_animation(HERE / "sample.mp4", HERE.parent / "docs" / "images" / "demo.gif")
