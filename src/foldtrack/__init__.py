@@ -38,6 +38,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "adapters":
+        return import_module("foldtrack.adapters")
     if name not in _HOMES:
         raise AttributeError(f"module 'foldtrack' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)
