@@ -64,6 +64,9 @@ class AtomicTracker:
         prefilters: Whether the variance and colour classifiers rule out particles before they are scored.
     """
 
+    _particles: States
+    _lost_frames: int
+
     def __init__(
         self,
         frame: Frame,
