@@ -1,6 +1,6 @@
 """The atomic tracker's accuracy, its speed beside OpenCV's CSRT, and its ablation, printed as Markdown.
 
-python -m benchmarks.atomic OTB_FOLDER [--speed | --ablation] [--seeds N] [--workers N]
+python -m benchmarks.atomic OTB_FOLDER [--speed | --ablation] [--all] [--seeds N] [--workers N]
 """
 
 import argparse
@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 
 from foldtrack import AtomicTracker
-from foldtrack.evaluation import SetResults, evaluate
+from foldtrack.evaluation import SetResults, evaluate, find_sequences
 
 TABLE_I = {"David": 0.90, "Sylvester": 0.94, "Fish": 0.93, "Singer1": 0.83, "Singer2": 0.60}
 
-TIMED = ["Bolt", "CarScale", "Crossing", "David3", "Freeman1", "Jogging-1", "MotorRolling", "Subway"]
-"""The shortest of OTB-2013's targets that we have, since CSRT is slow."""
+TIMED_FRAMES, ABLATED_FRAMES = 330, 400
+"""CSRT is slow and the variants are many, so without --all they run only on sequences up to this long."""
 
 FULL = "the default"
 ABLATION: dict[str, dict[str, Any]] = {
@@ -39,6 +39,11 @@ def run(folder: Path, trackers: Any, **options: Any) -> SetResults:
     return results.only_set
 
 
+def short_sequences(folder: Path, frames: int) -> list[str]:
+    sequences = find_sequences(folder).sequences.values()
+    return [found.name for found in sequences if len(found) <= frames and "otb2013" in found.subsets]
+
+
 def print_row(*cells: str) -> None:
     print("|", " | ".join(cells), "|")
 
@@ -48,41 +53,39 @@ def print_header(*cells: str) -> None:
     print_row(*["---"] * len(cells))
 
 
-def print_speed(folder: Path) -> None:
-    results = run(folder, ["atomic", "csrt"], sequences=TIMED, workers=1, fresh=True)
+def print_speed(folder: Path, names: list[str]) -> None:
+    results = run(folder, ["atomic", "csrt"], sequences=names, workers=1, fresh=True)
     ours, theirs = (results.mean(tracker).fps for tracker in ("atomic", "csrt"))
     print(f"{results.size}: atomic {ours:.0f} updates/s, CSRT {theirs:.0f}: {ours / theirs:.1f}x")
 
 
-def print_variants(
-    folder: Path, variants: dict[str, dict[str, Any]], seeds: int, workers: int | None
-) -> None:
+def print_variants(folder: Path, variants: dict[str, dict[str, Any]], seeds: int, **job: Any) -> None:
     runs = {name: [f"{name}, seed {seed}" for seed in range(seeds)] for name in variants}
     trackers = {
         label: partial(AtomicTracker, seed=seed, **options)
         for name, options in variants.items()
         for seed, label in enumerate(runs[name])
     }
-    results = run(folder, trackers, workers=workers)
-    table_i = [name for name in TABLE_I if name in results.sequences]
+    results = run(folder, trackers, **job)
 
     def values(name: str, measure: str, sequences: list[str] | None = None) -> np.ndarray:
         return np.array([getattr(results.mean(label, sequences), measure) for label in runs[name]])
 
     print(f"OTB-2013 ({results.size}), mean of {seeds} seeds\n")
-    print_header("variant", "precision / AUC", "AUC of each seed", "Table I", "ms an update")
+    print_header("variant", "precision / AUC", "AUC of each seed", "ms an update")
     for name in variants:
         print_row(
             name,
             f"{values(name, 'precision').mean():.3f} / {values(name, 'auc').mean():.3f}",
             " ".join(f"{auc:.3f}" for auc in values(name, "auc")),
-            f"{values(name, 'mean_precision', table_i).mean():.3f}" if table_i else "",
             f"{np.mean(1000 / values(name, 'fps')):.2f}",
         )
-    print()
-    print_header("Table I", *table_i)
-    print_row("ours", *(f"{values(FULL, 'mean_precision', [name]).mean():.2f}" for name in table_i))
-    print_row("the paper", *(f"{TABLE_I[name]:.2f}" for name in table_i))
+    if len(variants) == 1 and TABLE_I.keys() <= results.sequences.keys():
+        print()
+        print_header("Table I", *TABLE_I, "mean")
+        ours = [values(FULL, "mean_precision", [name]).mean() for name in TABLE_I]
+        for who, row in ("ours", ours), ("the paper", list(TABLE_I.values())):
+            print_row(who, *(f"{value:.2f}" for value in [*row, np.mean(row)]))
 
 
 def main() -> None:
@@ -91,14 +94,18 @@ def main() -> None:
     job = parser.add_mutually_exclusive_group()
     job.add_argument("--speed", action="store_true", help="time it beside CSRT")
     job.add_argument("--ablation", action="store_true", help="run every variant")
+    parser.add_argument("--all", action="store_true", help="time or ablate on the long sequences too")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--workers", type=int, help="processes; all cores by default")
     arguments = parser.parse_args()
+    folder, seeds, workers = arguments.folder, arguments.seeds, arguments.workers
     if arguments.speed:
-        print_speed(arguments.folder)
+        print_speed(folder, [] if arguments.all else short_sequences(folder, TIMED_FRAMES))
+    elif arguments.ablation:
+        names = [] if arguments.all else short_sequences(folder, ABLATED_FRAMES)
+        print_variants(folder, ABLATION, seeds, workers=workers, sequences=names)
     else:
-        variants = ABLATION if arguments.ablation else {FULL: {}}
-        print_variants(arguments.folder, variants, arguments.seeds, arguments.workers)
+        print_variants(folder, {FULL: {}}, seeds, workers=workers)
 
 
 if __name__ == "__main__":
