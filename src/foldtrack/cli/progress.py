@@ -17,23 +17,3 @@ def progress_bar(label: str, total: int | None, shown: bool = True) -> Iterator[
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(label, total=total)
         yield lambda done, total=None: bar.update(task, completed=done, total=total, advance=done is None)
-
-
-@contextmanager
-def announcing_compilation() -> Iterator[None]:
-    """Say why the first run is slow, if Numba finds that it has to compile."""
-    from numba.core import event
-
-    class Announcer(event.Listener):
-        said = False
-
-        def on_start(self, _: object) -> None:
-            if not self.said:
-                print("Compiling for this computer; later runs start at once.", file=sys.stderr)
-            self.said = True
-
-        def on_end(self, _: object) -> None:
-            pass
-
-    with event.install_listener("numba:compile", Announcer()):
-        yield

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from foldtrack.cli.progress import announcing_compilation, progress_bar
+from foldtrack.cli.progress import progress_bar
 from foldtrack.errors import FoldtrackError
 from foldtrack.rendering import MARGIN, Effect, Untracked, render
 
@@ -32,7 +32,7 @@ def command(
 ) -> None:
     """Write a video with the targets drawn, hidden or followed."""
     shape = _ratio(aspect)
-    with announcing_compilation(), progress_bar("Rendering", None) as advance:
+    with progress_bar("Rendering", None) as advance:
         outcome = render(
             source,
             tracks,

@@ -12,7 +12,7 @@ from typer import Argument, Option
 
 from foldtrack import rendering
 from foldtrack.box import Box
-from foldtrack.cli.progress import announcing_compilation, progress_bar
+from foldtrack.cli.progress import progress_bar
 from foldtrack.errors import FoldtrackError
 from foldtrack.files import check_output
 from foldtrack.formats.boxes import Keyframe, parse_boxes, read_boxes
@@ -20,7 +20,6 @@ from foldtrack.formats.tracks import Row, stream_tracks, write_tracks
 
 if TYPE_CHECKING:
     from foldtrack.media.source import Source
-    from foldtrack.trackers import TrackerFactory
 
 MAX_HINTS = 3
 
@@ -65,9 +64,10 @@ def command(
     from foldtrack.media.source import is_stream, open_source
     from foldtrack.pipeline import Summary, plan, track_stretches
     from foldtrack.pipeline.span import Span
+    from foldtrack.trackers.spec import tracker_factory
 
     if is_stream(source):
-        _load(tracker)  # Loading takes a while, in which a stream would run on.
+        tracker_factory(tracker)  # Loading takes a while, in which a stream would run on.
     with open_source(source, rate=fps, timeout=timeout) as footage:
         _check_outputs(footage, boxes, output, render)
         span = Span.of(footage, start, end)
@@ -76,7 +76,7 @@ def command(
         if not any(span.clip(stretches)):
             raise FoldtrackError("no target has a box for these frames: add one, or widen --start and --end")
         _hint_at_corners(keyframes, footage)
-        factory = _load(tracker)
+        factory = tracker_factory(tracker)
 
         summary = Summary()
         kept: list[Row] = []
@@ -99,13 +99,6 @@ def command(
         _say(*summary.lines())
         if render:
             _render(footage, kept, render)
-
-
-def _load(tracker: str) -> "TrackerFactory":
-    from foldtrack.trackers.spec import tracker_factory
-
-    with announcing_compilation():
-        return tracker_factory(tracker)
 
 
 def _say(*lines: str) -> None:

@@ -1,11 +1,14 @@
 """How pixel loops are compiled."""
 
+import logging
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numba
 import numpy as np
 from numba import types
+from numba.core import event
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
@@ -27,8 +30,10 @@ def kernel(signature: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]
 
     def compile_once(function: Callable[..., Any]) -> Callable[..., Any]:
         try:
-            return numba.njit(signature, cache=True, **_OPTIONS)(function)
-        except RuntimeError:  # Neither the install nor the user's cache folder can be written.
+            with event.install_listener("numba:compile", _Announcer("later runs start at once")):
+                return numba.njit(signature, cache=True, **_OPTIONS)(function)
+        except (RuntimeError, OSError):  # No cache folder can be written, or the disk is full.
+            _announce("to do so only once, set NUMBA_CACHE_DIR to a folder that can be written")
             return numba.njit(signature, **_OPTIONS)(function)
 
     return compile_once
@@ -37,3 +42,22 @@ def kernel(signature: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]
 def subroutine(function: Callable[..., Any]) -> Callable[..., Any]:
     """A part of a kernel. Keep it in the kernel's file: Numba's cache watches only that file."""
     return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+class _Announcer(event.Listener):
+    """Hears when Numba compiles, as against loading from its cache."""
+
+    def __init__(self, outlook: str) -> None:
+        self._outlook = outlook
+
+    def on_start(self, _: object) -> None:
+        _announce(self._outlook)
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+@cache
+def _announce(outlook: str) -> None:
+    # As a warning, since only those are shown where logging has not been set up.
+    logging.getLogger(__name__).warning("Compiling foldtrack for this computer; %s.", outlook)
