@@ -73,6 +73,32 @@ list(run_jobs({0: lambda: (os.kill(os.getppid(), 9), time.sleep(100))}))
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60).returncode == -9
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")
+def test_ctrl_c_while_workers_start_prints_no_traceback(tmp_path):
+    # Python loads this before any of a worker's own code. The signal goes to the whole group, as Ctrl-C does.
+    (tmp_path / "sitecustomize.py").write_text("""
+import os, signal, sys
+if "loky" in " ".join(sys.orig_argv[1:3]) and sys.orig_argv[1] == "-m":
+    os.killpg(0, signal.SIGINT)
+""")
+    script = """
+import time
+from foldtrack.jobs.runner import run_jobs
+try:
+    list(run_jobs({number: lambda: time.sleep(100) for number in range(3)}, workers=1))
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+    ended = subprocess.run(
+        [sys.executable, "-c", script],
+        env=os.environ | {"PYTHONPATH": str(tmp_path)},
+        start_new_session=True,
+        capture_output=True,
+        timeout=60,
+    )
+    assert (ended.stdout, ended.stderr) == (b"interrupted\n", b"")
+
+
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     """The address of a real scheduler on loopback, and the processes of its two workers."""

@@ -1,13 +1,16 @@
 """Worker processes on this machine."""
 
+import logging
 import os
 import queue
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
+from multiprocessing import resource_tracker
 from typing import Any, TypeVar
 
 import loky
@@ -31,7 +34,7 @@ class LocalWorkers(Executor):
     """Each worker is a pool of its own: in a shared pool, one crash would fail every job."""
 
     def __init__(self, count: int) -> None:
-        self._workers = [_Worker() for _ in range(count)]
+        self._workers = [_Worker(quiet=place > 0) for place in range(count)]
         self._idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
         for worker in self._workers:
             self._idle.put(worker)
@@ -58,22 +61,36 @@ class LocalWorkers(Executor):
 
 
 class _Worker:
-    """One process, replaced if it dies."""
+    """One process, replaced if it dies. It is started off the main thread, which Ctrl-C can interrupt."""
 
-    def __init__(self) -> None:
+    def __init__(self, quiet: bool) -> None:
+        self._quiet = quiet
         self._job: Future[Any] | None = None
-        self._start()
+        self._pool: loky.ProcessPoolExecutor | None = None
+        self._killed = False
+        self._lock = threading.Lock()
 
-    def _start(self) -> None:
-        self._pool = loky.ProcessPoolExecutor(1, env=_ONE_THREAD | _NO_RESTARTS, initializer=_prepare)
-        self._process_id: Future[int] = self._pool.submit(os.getpid)
+    def _start(self) -> loky.ProcessPoolExecutor:
+        pool = loky.ProcessPoolExecutor(
+            1, env=_ONE_THREAD | _NO_RESTARTS, initializer=_prepare, initargs=(self._quiet,)
+        )
+        if sys.platform != "win32":
+            # The process inherits this thread's mask, so Ctrl-C waits until it has a handler.
+            resource_tracker.ensure_running()  # Its first start would clear the mask.
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        self._process_id: Future[int] = pool.submit(os.getpid)
+        return pool
 
     def call(self, function: Callable[..., Value], /, *args: Any, **kwargs: Any) -> Value:
         try:
-            self._job = job = self._pool.submit(function, *args, **kwargs)
+            with self._lock:
+                if self._killed:
+                    raise CancelledError
+                self._pool = self._pool or self._start()
+                self._job = job = self._pool.submit(function, *args, **kwargs)
             return job.result()
         except TerminatedWorkerError:
-            self._start()
+            self._pool = None
             raise FoldtrackError("the worker process died: it crashed or ran out of memory") from None
 
     def interrupt(self) -> Future[Any] | None:
@@ -85,12 +102,19 @@ class _Worker:
         return self._job
 
     def kill(self) -> None:
-        self._pool.shutdown(kill_workers=True)
+        with self._lock:
+            self._killed = True
+            if pool := self._pool:
+                pool.shutdown(kill_workers=True)
 
 
-def _prepare() -> None:
+def _prepare(quiet: bool) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())
+    if sys.platform != "win32":
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+    if quiet:  # One worker says that they are all compiling.
+        logging.getLogger("foldtrack.vision.kernels").disabled = True
     os.dup2(2, 1)  # What a tracker prints must not land in the middle of the results.
     provenance.watch()
     threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
