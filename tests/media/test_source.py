@@ -4,7 +4,7 @@ from PIL import Image
 
 from foldtrack import FoldtrackError
 from foldtrack.media.source import open_source
-from tests.footage import number_of, numbered
+from tests.footage import ffmpeg, needs_ffmpeg, number_of, numbered
 
 
 def numbers(pictures):
@@ -103,3 +103,25 @@ def test_real_images(shared_data):
     )
     assert upright.rgb().shape == (1200, 1800, 3)
     assert np.abs(turned.rgb().astype(int) - upright.rgb()).mean() < 5
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("a.png", "-pix_fmt rgb48be"),
+        ("a.png", "-pix_fmt rgba64be -flags +ildct"),
+        ("a.tif", "-compression_algo raw"),
+        ("a.tif", "-compression_algo deflate"),
+    ],
+)
+def test_16_bit_colour_keeps_its_depth(tmp_path, name, options):
+    """Ten bits from a sensor: the high bytes alone hold four levels."""
+    pixels = np.random.default_rng(0).integers(0, 1000, (30, 40, 3)).astype("<u2")
+    pixels.tofile(tmp_path / "raw")
+    raw = ["-f", "rawvideo", "-pix_fmt", "rgb48le", "-s", "40x30", "-i", tmp_path / "raw"]
+    ffmpeg(*raw, *options.split(), tmp_path / name)
+    for source in (tmp_path / name, [tmp_path / name]):
+        picture = open_source(source).picture(0)
+        np.testing.assert_array_equal(picture.pixels, pixels)
+        np.testing.assert_allclose(picture.rgb(), pixels / 1023 * 255, atol=0.51)

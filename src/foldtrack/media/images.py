@@ -1,10 +1,11 @@
 """Footage without a clock: image files, stacks of pages, and frames that the caller has."""
 
 import re
+import sys
 import warnings
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -93,17 +94,13 @@ class ImageFiles(_Numbered):
 
     def __init__(self, paths: Sequence[Path], name: str, rate: float) -> None:
         self.paths, self.count_hint = paths, len(paths)
-        with _opened(paths[0]) as image:
-            super().__init__(name, _upright_array(image, paths[0]), rate)
+        super().__init__(name, _first_page(paths[0]), rate)
 
     def _label(self, index: int) -> str:
         return str(self.paths[index])
 
     def _read(self, indices: Iterable[int]) -> Pictures:
-        for index in indices:
-            with _opened(self.paths[index]) as image:
-                pixels = _upright_array(image, self.paths[index])
-            yield self._picture(index, pixels)
+        return (self._picture(index, _first_page(self.paths[index])) for index in indices)
 
 
 class ImagePages(_Numbered):
@@ -111,16 +108,13 @@ class ImagePages(_Numbered):
 
     def __init__(self, path: Path, rate: float) -> None:
         self.paths = [path]
+        super().__init__(str(path), _first_page(path), rate)
         with _opened(path) as image:
-            super().__init__(str(path), _upright_array(image, path), rate)
             # The further pictures in a camera's JPEG are previews and depth maps.
             self.count_hint = 1 if image.format == "MPO" else _count_pages(image)
 
     def _read(self, indices: Iterable[int]) -> Pictures:
-        with _opened(self.paths[0]) as image:
-            for index in indices:
-                image.seek(index)
-                yield self._picture(index, _upright_array(image, self.paths[0]))
+        return (self._picture(index, pixels) for index, pixels in _pages(self.paths[0], indices))
 
 
 def _count_pages(image: Image.Image) -> int:
@@ -176,8 +170,7 @@ def given_frames(frames: Iterable[Any], rate: float) -> Source:
 
 def _given_array(frame: Any, index: int) -> NDArray[Any]:
     if isinstance(frame, str | Path):
-        with _opened(Path(frame)) as image:
-            return _upright_array(image, frame)
+        return _first_page(Path(frame))
     array = _array(frame) if isinstance(frame, Image.Image) else np.asarray(frame)
     if array.ndim not in (2, 3) or not array.size:
         found = "None, as after a failed read" if frame is None else f"of shape {array.shape}"
@@ -196,6 +189,40 @@ def _opened(path: Path) -> Iterator[Image.Image]:
         raise FoldtrackError(f"{path} is over the limit of 8192x8192 pixels: scale it down") from None
     except _DAMAGE as error:
         raise FoldtrackError(f"{path} is damaged or is no image ({error}): replace or remove it") from None
+
+
+def _first_page(path: Path) -> NDArray[Any]:
+    [(_, pixels)] = _pages(path, [0])
+    return pixels
+
+
+def _pages(path: Path, indices: Iterable[int]) -> Iterator[tuple[int, NDArray[Any]]]:
+    with _opened(path) as image, ExitStack() as opened:
+        twin: Any = None
+        for index in indices:
+            image.seek(index)
+            low_tiles = _low_byte_tiles(image)
+            pixels = _upright_array(image, path)
+            if low_tiles:
+                twin = twin or opened.enter_context(Image.open(path))
+                twin.seek(index)
+                twin.tile = low_tiles
+                pixels = pixels.astype(np.uint16) << 8 | _upright_array(twin, path)
+            yield index, pixels
+
+
+def _low_byte_tiles(image: Any) -> list[Any]:
+    """Pillow keeps the high bytes of 16-bit colour. Told the opposite byte order, it keeps the low ones."""
+    tiles = []
+    for tile in image.tile:
+        alone = not isinstance(tile.args, tuple)
+        deep = re.fullmatch(r"(RGB[AX]?;16)([BLN])", str(tile.args if alone else tile.args[0]))
+        if not deep:
+            return []
+        big_endian = deep[2] == "B" or (deep[2] == "N" and sys.byteorder == "big")
+        mode = deep[1] + ("L" if big_endian else "B")
+        tiles.append(tile._replace(args=mode if alone else (mode, *tile.args[1:])))
+    return tiles
 
 
 def _upright_array(image: Image.Image, name: object) -> NDArray[Any]:

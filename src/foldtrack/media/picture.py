@@ -128,6 +128,8 @@ def levels_of(first: NDArray[Any]) -> Levels:
     low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 0.0)
     if first.ndim == 3:  # Colour keeps its black.
         low = min(low, 0.0)
+        if first.dtype == np.uint16 and high:  # And its white, which is that of the sensor's depth.
+            high = next(white for white in (255.0, 1023.0, 4095.0, 16383.0, 65535.0) if high <= white)
     return low, high if high > low else low + (1.0 if first.dtype.kind == "f" else 65535.0)
 
 
