@@ -227,3 +227,11 @@ def test_real_files(shared_data, name, count, size, last_time):
     assert times[-1] == pytest.approx(last_time, abs=6e-4)
     assert list(source.times()) == times
     np.testing.assert_array_equal(source.picture(middle).rgb(), shown)
+
+
+def test_reading_backwards_with_one_key_frame_says_how_to_make_it_fast(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("foldtrack.media.video.BACKWARD_PIXELS", 2 * numbered(0)[..., 0].size)
+    for spacing, warnings in (("12", 0), ("1000", 1)):
+        source = open_source(write_video(tmp_path / f"{spacing}.mp4", 60, g=spacing, sc_threshold="0"))
+        assert [number_of(picture.pixels) for picture in source.frames_backward(0, 60)] == [*range(60)][::-1]
+        assert caplog.text.count("few key frames") == warnings

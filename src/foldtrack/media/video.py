@@ -1,5 +1,6 @@
 """Video files, with exact frame numbers wherever reading starts."""
 
+import logging
 import threading
 from array import array
 from collections.abc import Generator, Iterable, Iterator, Sequence
@@ -29,6 +30,8 @@ BACKWARD_PIXELS = 128 << 20
 """Reading backwards holds at most this many pixels: 64 frames of 1080p, in 200 MB."""
 BACKWARD_FRAMES = range(16, 257)
 """The fewest frames that are worth a seek, to the most that are held."""
+SLOW_PASSES = 20
+"""Decoding the same frames more often than this, to read them backwards, is worth a warning."""
 OPENING = 16
 """Frames that are decoded to check the timeline."""
 LOST_AT_END = 2
@@ -53,6 +56,7 @@ class VideoFile(Source):
         self._lock = threading.RLock()
         self._timelines: list[Timeline | None] = []
         self._counted = Counted()
+        self._warned = False
         with self._opened() as (container, stream):
             stream.thread_type = "SLICE"
             first = next(decode(stream, container.demux(stream)), None)
@@ -123,12 +127,24 @@ class VideoFile(Source):
         with self._opened() as (container, stream):
             while stop > start:
                 keys = timeline.keys if timeline else self._counted.keys
-                first = max(keys[key_before(keys, max(stop - fewest, 0))], stop - most, start)
+                key = keys[key_before(keys, max(stop - fewest, 0))]
+                first = max(key, stop - most, start)
+                if stop - max(key, start) > SLOW_PASSES * most:
+                    self._warn_of_few_keys()
                 # One container serves every seek, since opening a long file costs as much as many frames.
                 held = list(self._read(container, stream, first, stop, used=fewest > 1))
                 while held:
                     yield held.pop()
                 stop, fewest = first, BACKWARD_FRAMES[0]
+
+    def _warn_of_few_keys(self) -> None:
+        if not self._warned:
+            logging.getLogger(__name__).warning(
+                "%s has so few key frames that tracking backwards is slow: "
+                "encode it again with ffmpeg -i IN -g 60 OUT.mp4",
+                self.name,
+            )
+        self._warned = True
 
     def _read(
         self,
