@@ -76,9 +76,18 @@ class Clock:
         self._interval = 1 / rate
         self._origin = 0.0
         self._last: float | None = None
+        self._stamps: tuple[int, int] | None = None
+        self._by_decoding = False
+
+    def _stamp(self, frame: av.VideoFrame) -> int | None:
+        if frame.pts is not None and frame.dts is not None:
+            if self._stamps and frame.pts <= self._stamps[0] and frame.dts > self._stamps[1]:
+                self._by_decoding = True  # As in AVI, where B-frames leave only those stamps in order.
+            self._stamps = frame.pts, frame.dts
+        return frame.dts if self._by_decoding or frame.pts is None else frame.pts
 
     def tell(self, frame: av.VideoFrame) -> float:
-        stamp = frame.best_effort_timestamp
+        stamp = self._stamp(frame)
         due = 0.0 if self._last is None else self._last + self._interval
         if stamp is not None and frame.time_base:
             seconds = float(stamp * frame.time_base)
