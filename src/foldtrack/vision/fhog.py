@@ -75,7 +75,7 @@ def _polar(dx: Floats, dy: Floats, bins: NDArray[np.uint32]) -> None:
 
 @subroutine
 def _pool(magnitudes: Floats, bins: NDArray[np.uint32], rows: int, columns: int, sums: Floats) -> None:
-    """Spread magnitudes bilinearly over cells: down the columns by scattering, then along the rows as vectors."""
+    """Spread magnitudes bilinearly over cells: downward by scattering, then across as vectors."""
     # A strip is one row of cells, as pixel-in-cell x bin x column, with a zero between bins.
     pitch = columns + 1
     span = _BINS * pitch + 1

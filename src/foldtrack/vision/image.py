@@ -151,7 +151,7 @@ def _range_map(pixels: NDArray[Any]) -> ColourMap:
 
 
 def _range_of(pixels: NDArray[Any]) -> tuple[float, float]:
-    """Black and white of a deep frame: those of the least usual depth that holds it, if it uses much of that."""
+    """Black and white of a deep frame: the least usual depth that holds it, if it uses much of that."""
     stride = max(1, max(pixels.shape) // 512)
     values = pixels[::stride, ::stride]
     values = values[np.isfinite(values)]

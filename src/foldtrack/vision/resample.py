@@ -55,7 +55,7 @@ def _memory_of(pixels: NDArray[Any]) -> tuple[NDArray[Any], int]:
 
 @subroutine
 def _taps(start: float, length: float, limit: int, pixels: NDArray[np.int64], weights: Floats) -> int:
-    """Along one axis, the pixels that each output pixel averages and their weights. Returns how many."""
+    """Along one axis, the pixels that each output pixel averages, and weights. Returns how many."""
     step = length / len(pixels)
     width = max(step, 1.0)  # An average over one pixel's width is linear interpolation.
     taps = min(math.ceil(width) + 1, MAX_TAPS)
@@ -66,7 +66,7 @@ def _taps(start: float, length: float, limit: int, pixels: NDArray[np.int64], we
                 pixel = math.floor(left) + k
                 weights[i, k] = max(min(pixel + 1.0, left + width) - max(float(pixel), left), 0.0) / width
             else:
-                # Pairs of neighbours cancel the finest detail; uneven spacing turns the rest into faint noise.
+                # Pairs of neighbours cancel the finest detail; uneven spacing makes the rest faint noise.
                 jitter = (i * MAX_TAPS // 2 + k // 2) * 0.618034
                 stratum = 2 * width / MAX_TAPS
                 pair = left + k // 2 * stratum + (jitter - math.floor(jitter)) * (stratum - 1)
@@ -92,6 +92,21 @@ def _add_row(line: Floats, memory: NDArray[np.uint8], kind: int, start: int, wei
         _add_run(line, memory.view(np.float32)[start:], weight)
     else:
         _add_run(line, memory.view(np.float64)[start:], weight)
+
+
+@subroutine
+def _mean_of_byte_rows(
+    line: Floats, memory: NDArray[np.uint8], start: int, stride: int, ys: NDArray[np.int64]
+) -> None:
+    """All MAX_TAPS rows in one pass, so that their reads from a cold frame overlap."""
+    a, b = memory[start + ys[0] * stride :], memory[start + ys[1] * stride :]
+    c, d = memory[start + ys[2] * stride :], memory[start + ys[3] * stride :]
+    e, f = memory[start + ys[4] * stride :], memory[start + ys[5] * stride :]
+    g, h = memory[start + ys[6] * stride :], memory[start + ys[7] * stride :]
+    for i in range(len(line)):
+        line[i] = np.float32(np.uint16(a[i] + b[i] + c[i] + d[i] + e[i] + f[i] + g[i] + h[i])) * np.float32(
+            1 / MAX_TAPS
+        )
 
 
 @kernel(
@@ -141,11 +156,14 @@ def _resample(
                 xs[j, k] -= low
         line = np.empty(high - low + 1, np.float32)
         for i in range(rows):
-            for j in range(len(line)):
-                line[j] = 0
-            for k in range(y_taps):
-                if y_weights[i, k] > 0:
-                    _add_row(line, memory, kind, offset + ys[i, k] * row_stride + low, y_weights[i, k])
+            if kind == 0 and h / rows >= MAX_TAPS - 1:
+                _mean_of_byte_rows(line, memory, offset + low, row_stride, ys[i])
+            else:
+                for j in range(len(line)):
+                    line[j] = 0
+                for k in range(y_taps):
+                    if y_weights[i, k] > 0:
+                        _add_row(line, memory, kind, offset + ys[i, k] * row_stride + low, y_weights[i, k])
             first = (n * out.shape[1] + channel) * rows * columns + i * out_row
             if channels == 1:
                 for j in range(columns):

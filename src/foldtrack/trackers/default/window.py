@@ -1,0 +1,141 @@
+"""The wide window around a box, as the spectrum that the correlation filter works on."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+
+from foldtrack.box import Box
+from foldtrack.sparse.solver import products
+from foldtrack.trackers.default.features import CHANNELS, LIKELIHOOD, cell_maps
+from foldtrack.vision.bounded_filter import UPSAMPLING
+from foldtrack.vision.colour import Bins, ColourModel
+from foldtrack.vision.fhog import CELL, FHOG_CHANNELS
+from foldtrack.vision.fourier import cyclic_shifts, gaussian_label, hann_window, recentred
+from foldtrack.vision.image import Image
+from foldtrack.vision.kernels import Floats, Spectrum, kernel
+
+_SIDE = 32
+"""Cells."""
+_REACH = 3.6
+"""The window's side over the target's, sqrt(w h)."""
+_MAX_ELONGATION = 1.5
+"""The target covers at most this many times its mean side in cells; a longer one is squeezed."""
+_TAPER_POWER = 0.8
+_LABEL_WIDTH = 0.09
+"""As a share of the target's side."""
+_SUPPORT = 1.15
+"""The filter reaches this far, as a multiple of the box."""
+_RIM_COST = 4.0
+"""How much more a weight costs at the box's edge than at its centre, where background is less likely."""
+_GRADIENT_CHANNELS = 8
+"""FHOG is reduced to its main components on the first view, which costs no accuracy."""
+_COLOUR_GAINS = (1.5, 1.3, 2.5, 2.5)
+
+
+class Sample(NamedTuple):
+    """The window around `box`."""
+
+    box: Box
+    features_hat: Spectrum
+    bins: Bins
+    likelihoods: Floats
+    """For each shift of the box, the mean likelihood that its colours are the target's."""
+
+
+class Window:
+    """The target always covers the same cells, so the window stretches with its width and with its height."""
+
+    def __init__(self, image: Image, box: Box, colours: ColourModel) -> None:
+        self._colours = colours
+        elongation = min(max(math.sqrt(box.w / box.h), 1 / _MAX_ELONGATION), _MAX_ELONGATION)
+        self._across, self._down = _SIDE / _REACH * elongation, _SIDE / _REACH / elongation
+        self._taper = hann_window((_SIDE, _SIDE)) ** np.float32(_TAPER_POWER)
+        self._row_means = _moving_means(self._down)
+        self._column_means = np.ascontiguousarray(_moving_means(self._across).T)
+        self.label = gaussian_label((_SIDE, _SIDE), _LABEL_WIDTH * _SIDE / _REACH)
+        self.support = _support(self._down), _support(self._across)
+        maps, bins = self._maps(image, box)
+        self._learn_colours(bins, 0.0, 0.0, 1.0)
+        self._basis = _basis_for(maps[:FHOG_CHANNELS] * (np.outer(*self.support) > 0))
+
+    def sample(self, image: Image, box: Box) -> Sample:
+        maps, bins = self._maps(image, box)
+        features_hat = fft.rfft2(_project(maps, self._basis, self._taper))
+        return Sample(box, features_hat, bins, self._row_means @ maps[LIKELIHOOD] @ self._column_means)
+
+    def move(self, box: Box, dx: float, dy: float) -> Box:
+        """The box shifted by so many points of a response."""
+        return box.moved(dx / UPSAMPLING * box.w / self._across, dy / UPSAMPLING * box.h / self._down)
+
+    def centred(self, sample: Sample, box: Box) -> Spectrum:
+        """The sample's features as if it had been taken around this box, which saves taking another."""
+        return recentred(sample.features_hat, (_SIDE, _SIDE), *self._shift(sample, box))
+
+    def learn_colours(self, sample: Sample, box: Box, rate: float) -> None:
+        self._learn_colours(sample.bins, *self._shift(sample, box), rate)
+
+    def _maps(self, image: Image, box: Box) -> tuple[Floats, Bins]:
+        return cell_maps(image, box.scaled(_SIDE / self._across, _SIDE / self._down), _SIDE, self._colours)
+
+    def _shift(self, sample: Sample, box: Box) -> tuple[float, float]:
+        (x, y), (x0, y0) = box.centre, sample.box.centre
+        return (x - x0) * self._across / sample.box.w, (y - y0) * self._down / sample.box.h
+
+    def _learn_colours(self, bins: Bins, dx: float, dy: float, rate: float) -> None:
+        centre, w, h = (
+            (CELL * (_SIDE / 2 + dx), CELL * (_SIDE / 2 + dy)),
+            CELL * self._across,
+            CELL * self._down,
+        )
+        margin = (w + h) / 2
+        self._colours.learn(
+            bins, Box.around(*centre, w, h), Box.around(*centre, w + margin, h + margin), rate
+        )
+
+
+def _offsets() -> Floats:
+    return np.arange(_SIDE, dtype=np.float32) + np.float32(0.5 - _SIDE / 2)
+
+
+def _cover(offsets: NDArray[Any], length: float) -> Floats:
+    """The share of each cell that a centred span covers."""
+    return np.clip(np.float32(length / 2 + 0.5) - np.abs(offsets), 0, 1)
+
+
+def _support(length: float) -> Floats:
+    costs = 1 + _RIM_COST * (2 * _offsets() / length) ** 2
+    return (_cover(_offsets(), _SUPPORT * length) / np.sqrt(costs)).astype(np.float32)
+
+
+def _moving_means(length: float) -> Floats:
+    """A matrix that averages cells over a span around each shift of a response."""
+    return _cover(cyclic_shifts(UPSAMPLING * _SIDE)[:, None] / UPSAMPLING - _offsets(), length) / length
+
+
+def _basis_for(gradients: Floats) -> Floats:
+    rows = gradients.reshape(FHOG_CHANNELS, -1)
+    basis = np.zeros((_GRADIENT_CHANNELS + len(_COLOUR_GAINS), CHANNELS), np.float32)
+    components = np.linalg.eigh(products(rows, rows)).eigenvectors
+    basis[:_GRADIENT_CHANNELS, :FHOG_CHANNELS] = components[:, -_GRADIENT_CHANNELS:].T
+    basis[_GRADIENT_CHANNELS:, LIKELIHOOD:] = np.diag(_COLOUR_GAINS)
+    return basis
+
+
+@kernel("f4[:, :, ::1](f4[:, :, ::1], f4[:, ::1], f4[:, ::1])")
+def _project(maps: Floats, basis: Floats, taper: Floats) -> Floats:
+    """`basis @ maps * taper` on the caller's thread, skipping the basis's zeros."""
+    out = np.zeros((len(basis), maps.shape[1], maps.shape[2]), np.float32)
+    sources, weights = maps.reshape(len(maps), -1), taper.reshape(-1)
+    for k in range(len(basis)):
+        channel = out[k].reshape(-1)
+        for j in range(len(maps)):
+            gain = basis[k, j]
+            if gain != 0:
+                for i in range(len(channel)):
+                    channel[i] += gain * sources[j, i]
+        for i in range(len(channel)):
+            channel[i] *= weights[i]
+    return out

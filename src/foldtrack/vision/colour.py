@@ -1,0 +1,113 @@
+"""How likely each colour is to belong to the target and not to its surroundings (as in Staple)."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foldtrack.box import Box
+from foldtrack.vision.fhog import CELL
+from foldtrack.vision.kernels import Floats, kernel, subroutine
+
+Bins = NDArray[np.uint16]
+
+_LEVELS = 32
+_BINS = _LEVELS**3
+_UNSEEN = 1e-5
+"""A share of the surroundings that every colour is taken to have, so that a new one is not the target."""
+
+_CORNER_FALL = 0.9
+"""A box's corners are seldom the target: a pixel's vote falls by this much at the middle of each side."""
+
+
+class ColourModel:
+    """Running colour histograms of the target and of its surroundings."""
+
+    def __init__(self) -> None:
+        self._histograms = np.zeros((2, _BINS), np.float32)
+        self._posterior = np.zeros(_BINS, np.float32)
+
+    def learn(self, bins: Bins, target: Box, surroundings: Box, rate: float) -> None:
+        """Blend in a patch, given the two boxes in its pixels."""
+        _learn(bins, target[:], surroundings[:], rate, self._histograms, self._posterior)
+
+    def describe(self, patch: Floats, cells: Floats) -> tuple[Floats, Bins]:
+        """A patch's grey and colour bins. Fills 4 channels of `cells` with means over each cell.
+
+        They are the target's probability, the brightness less its mean, and two opponent colours; white is 1.
+        Swapping red and blue only changes the sign of the first colour.
+        """
+        height, width = patch.shape[1:]
+        if cells.shape != (4, height // CELL, width // CELL):
+            raise ValueError("the cells do not fit the patch")
+        grey, bins = np.empty((height, width), np.float32), np.empty((height, width), np.uint16)
+        _describe(patch, self._posterior, grey, bins, cells)
+        return grey, bins
+
+
+@subroutine
+def _level(value: np.float32) -> np.int32:
+    return np.int32(value * np.float32(_LEVELS / 256) + np.float32(0.5 * _LEVELS / 256)) & (_LEVELS - 1)
+
+
+@kernel("void(f4[:, :, ::1], f4[::1], f4[:, ::1], u2[:, ::1], f4[:, :, ::1])")
+def _describe(patch: Floats, posterior: Floats, grey: Floats, bins: Bins, cells: Floats) -> None:
+    channels, width = patch.reshape(len(patch), -1), patch.shape[2]
+    red, green, blue = channels[0], channels[len(patch) // 2], channels[len(patch) - 1]
+    flat_grey, flat_bins = grey.reshape(-1), bins.reshape(-1)
+    quarter, half = np.float32(0.25), np.float32(0.5)
+    for i in range(len(red)):
+        flat_grey[i] = quarter * (red[i] + blue[i]) + half * green[i]
+    for i in range(len(red)):
+        flat_bins[i] = (_level(red[i]) * _LEVELS + _level(green[i])) * _LEVELS + _level(blue[i])
+    sums = np.empty((3, width), np.float32)
+    unit, brightness = np.float32(1 / (255 * CELL * CELL)), np.float32(0)
+    for row in range(cells.shape[1]):
+        y = row * CELL
+        for k in range(3):
+            c = k * (len(patch) - 1) // 2
+            for x in range(width):
+                sums[k, x] = patch[c, y, x] + patch[c, y + 1, x] + patch[c, y + 2, x] + patch[c, y + 3, x]
+        for column in range(cells.shape[2]):
+            r = g = b = likely = np.float32(0)
+            for step in range(CELL):
+                at = np.uint64(column * CELL + step)
+                r, g, b = r + sums[0, at], g + sums[1, at], b + sums[2, at]
+                # Every other pixel is enough, and these look-ups are the costly part.
+                likely += posterior[bins[np.uint64(y + step % 2), at]]
+                likely += posterior[bins[np.uint64(y + 2 + step % 2), at]]
+            cells[0, row, column] = likely / np.float32(2 * CELL)
+            cells[1, row, column] = unit * (quarter * (r + b) + half * g)
+            cells[2, row, column] = unit * (r - b)
+            cells[3, row, column] = unit * (g - half * (r + b))
+            brightness += cells[1, row, column]
+    light = cells[1].reshape(-1)
+    for i in range(len(light)):
+        light[i] -= brightness / np.float32(len(light))
+
+
+@kernel("void(u2[:, ::1], UniTuple(f8, 4), UniTuple(f8, 4), f4, f4[:, ::1], f4[::1])")
+def _learn(bins: Bins, target: Box, around: Box, rate: float, histograms: Floats, posterior: Floats) -> None:
+    left, right = int(max(around[0], 0)), int(min(around[0] + around[2] + 1, bins.shape[1]))
+    top, bottom = int(max(around[1], 0)), int(min(around[1] + around[3] + 1, bins.shape[0]))
+    inside, outside = histograms[0], histograms[1]
+    inside_total = outside_total = 1e-6
+    keep = np.float32(1) - rate
+    for i in range(_BINS):
+        # Flushing the smallest shares keeps them from decaying into slow subnormal numbers.
+        inside[i] = inside[i] * keep if inside[i] > np.float32(1e-12) else np.float32(0)
+        outside[i] = outside[i] * keep if outside[i] > np.float32(1e-12) else np.float32(0)
+    for counting in (True, False):
+        for y in range(top, bottom):
+            v = 2 * (y + 0.5 - target[1]) / target[3] - 1
+            for x in range(left + y % 2, right, 2):
+                u = 2 * (x + 0.5 - target[0]) / target[2] - 1
+                if abs(u) > 1 or abs(v) > 1:
+                    if counting:
+                        outside_total += 1
+                    else:
+                        outside[bins[y, x]] += rate / outside_total
+                elif counting:
+                    inside_total += max(1 - _CORNER_FALL * (u * u + v * v), 0.0)
+                else:
+                    inside[bins[y, x]] += max(1 - _CORNER_FALL * (u * u + v * v), 0.0) * (rate / inside_total)
+    for i in range(_BINS):
+        posterior[i] = inside[i] / (inside[i] + outside[i] + np.float32(_UNSEEN))
