@@ -1,6 +1,12 @@
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, settings
+
+# The same examples every time; --hypothesis-profile=long looks for new ones.
+settings.register_profile("long", max_examples=500, deadline=None, suppress_health_check=list(HealthCheck))
+settings.register_profile("quick", settings.get_profile("long"), max_examples=60, derandomize=True)
+settings.load_profile("quick")
 
 
 @pytest.fixture(scope="session")

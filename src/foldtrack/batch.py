@@ -1,5 +1,6 @@
 """Track many videos, from a job list, on all cores or on a cluster."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Callable
@@ -116,12 +117,17 @@ class _Job:
     @property
     def source(self) -> str:
         text = self.record.text("source")
-        return text if is_stream(text) else str(self.home / Path(text).expanduser())
+        return text if is_stream(text) else str(self._path(text))
 
     @property
     def box_file(self) -> Path | None:
         text = self.record.text("boxes")
-        return self.home / Path(text).expanduser() if text else None
+        return self._path(text) if text else None
+
+    def _path(self, text: str) -> Path:
+        if "\0" in text:
+            raise self.record.error("a path holds a NUL character: save the list as CSV in UTF-8")
+        return self.home / os.path.expanduser(text)  # noqa: PTH111 (Path's fails on a name such as ~old.mp4)
 
     @cached_property
     def keyframes(self) -> list[Keyframe]:

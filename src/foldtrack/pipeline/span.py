@@ -82,7 +82,7 @@ def _parsed(position: Position) -> tuple[int | None, float | None]:
     if position is None:
         return None, None
     text = str(position).strip().lower()
-    if text.isdecimal():
+    if re.fullmatch(r"\d{1,15}", text):
         return int(text), None
     if re.fullmatch(r"(\d+\.?\d*|\.\d+) ?s|(\d+:){1,2}\d+(\.\d*)?", text):
         parts = reversed(text.removesuffix("s").split(":"))

@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import warnings
 from functools import partial
 from pkgutil import resolve_name
 from typing import Any
@@ -61,8 +62,9 @@ def _options(name: str, factory: TrackerFactory, text: str) -> dict[str, Any]:
 
 def _value(text: str) -> Any:
     try:
-        return ast.literal_eval(text)
-    except (ValueError, SyntaxError):
+        with warnings.catch_warnings(action="ignore"):  # A word need not be good Python.
+            return ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         if "+" in text or not text:
             return tuple(_value(part) for part in text.split("+") if part)
         return _WORDS.get(text.lower(), text)
