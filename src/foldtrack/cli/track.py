@@ -55,7 +55,7 @@ def command(
     timeout: Annotated[float, Option(help="Seconds to wait for a stalled stream.")] = 10.0,
     threads: Annotated[int | None, Option(min=1, help="Threads for targets (one for each core).")] = None,
 ) -> None:
-    """Follow targets through a video, and write a row for each in every frame."""
+    """Follow targets through a video, and write their track file."""
     if not box and not boxes:
         raise FoldtrackError("there is nothing to track: give --box X,Y,W,H or --boxes FILE")
     keyframes = read_boxes(boxes) if boxes else []
