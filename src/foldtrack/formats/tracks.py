@@ -1,5 +1,6 @@
 """The track file, format 1: CSV with a row for each target in each frame."""
 
+import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import BinaryIO, NamedTuple
@@ -48,7 +49,7 @@ class Row(NamedTuple):
 
 def checked_name(name: object) -> str:
     """A target's name as text that every output can hold."""
-    text = " ".join(str(name).split())
+    text = unicodedata.normalize("NFC", " ".join(str(name).split()))
     if not 0 < len(text) <= MAX_NAME or not text.replace("\u200c", "").replace("\u200d", "").isprintable():
         raise FoldtrackError(f"{text[:40]!r} cannot name a target: give 1 to {MAX_NAME} printable characters")
     return text
