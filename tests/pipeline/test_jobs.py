@@ -236,3 +236,14 @@ def test_a_failing_tracker_keeps_the_rows_so_far_and_the_earlier_file(clip, tmp_
         track_to_file(clip, {"a": at(0)}, tmp_path / "a.csv", tracker=Failing)
     assert (tmp_path / "a.csv").read_text() == "earlier"
     assert len((tmp_path / "a.partial.csv").read_text().splitlines()) == 1 + 7
+
+
+def test_a_users_own_tracker_is_given_arrays(clip):
+    given = []
+
+    def start(frame, box):
+        given.append(frame)
+        return Follower(frame, box)
+
+    list(foldtrack.track(clip, at(0), tracker=start))
+    assert (given[0].shape, given[0].dtype) == ((96, 128, 3), "uint8")

@@ -12,7 +12,7 @@ import cloudpickle
 from foldtrack.errors import FoldtrackError
 from foldtrack.jobs.provenance import digest
 from foldtrack.trackers import TrackerFactory
-from foldtrack.trackers.spec import BUILT_IN, tracker_factory
+from foldtrack.trackers.spec import BUILT_IN, is_built_in, tracker_factory
 
 DECODING_PACKAGES = ("foldtrack.media", "av", "PIL", "numpy")
 _OUR_PACKAGES = (*DECODING_PACKAGES, "foldtrack", "numba", "llvmlite", "scipy")
@@ -42,7 +42,7 @@ class Recipe:
                 f"{tracker} cannot be sent to a worker ({error}): give module:callable"
             ) from None
         module = inspect.getmodule(factory.func if isinstance(factory, partial) else factory)
-        built_in = module is not None and module.__name__.startswith("foldtrack.trackers.")
+        built_in = is_built_in(factory)
         surroundings = () if built_in else (getattr(module, "__file__", None), Path.cwd(), sys.path)
         packages = _OUR_PACKAGES if built_in and isinstance(tracker, str) else ()
         return cls(pickled, digest(pickled, surroundings), built_in, packages)

@@ -10,10 +10,12 @@ from foldtrack.box import Box
 from foldtrack.errors import FoldtrackError
 from foldtrack.estimate import Estimate
 from foldtrack.formats.tracks import Row
+from foldtrack.frame import YuvFrame
 from foldtrack.media.picture import Picture, Pictures, Source
 from foldtrack.pipeline.ahead import ahead
 from foldtrack.pipeline.span import Span
 from foldtrack.trackers import TrackerFactory, Tracking
+from foldtrack.trackers.spec import is_built_in
 
 SEEK_OVER = 100
 """Frames that no target needs are decoded all the same, unless there are more in a row than this."""
@@ -83,6 +85,8 @@ class Sweeper:
 
     def _advance(self, legs: list[Leg], picture: Picture, elapsed: float) -> Iterable[Row]:
         pixels = picture.pixels
+        if isinstance(pixels, YuvFrame) and not is_built_in(self.factory):
+            pixels = picture.rgb()
         options: dict[str, Any] = {"elapsed": elapsed} if elapsed > DROPPED_OVER else {}
 
         def advance(leg: Leg) -> Row:

@@ -44,6 +44,12 @@ def tracker_factory(spec: str | TrackerFactory) -> TrackerFactory:
     return partial(factory, **_options(name, factory, options)) if options else factory
 
 
+def is_built_in(factory: TrackerFactory) -> bool:
+    """Whether this is one of our trackers, with or without options. Only they take a decoder's planes."""
+    start = factory.func if isinstance(factory, partial) else factory
+    return str(getattr(start, "__module__", "")).startswith("foldtrack.trackers.")
+
+
 def _options(name: str, factory: TrackerFactory, text: str) -> dict[str, Any]:
     parameters = list(inspect.signature(factory).parameters.values())[2:]
     known = [parameter.name for parameter in parameters]
