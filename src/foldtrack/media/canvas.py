@@ -60,7 +60,9 @@ class Canvas:
         self.y[:, frame.width :] = self.y[:, frame.width - 1, None]
 
     def as_frame(self) -> av.VideoFrame:
-        """A frame that shares these planes."""
+        """A frame that may share these planes."""
+        if self.size[1] % 4:  # PyAV before 18.1.1 shares such a height wrongly.
+            return av.VideoFrame.from_ndarray(self._samples, "yuv420p")
         return av.VideoFrame.from_numpy_buffer(self._samples, "yuv420p")
 
     def tagged_colours(self) -> Colours:

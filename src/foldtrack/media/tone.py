@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from foldtrack.vision.kernels import Floats, kernel, subroutine
 
-PQ, HLG = 16, 18
-"""Transfer codes of ITU-T H.273."""
+PQ = 16
+"""Its transfer code in ITU-T H.273. The other HDR transfer is HLG."""
 
 WHITE = 203.0
 """Of paper in HDR, in cd/m2."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from foldtrack.formats.tracks import Row
 
-FRAME, TIME, BOX, CONFIDENCE, VISIBLE = 0, 1, slice(2, 6), 6, 7
+BOX, CONFIDENCE, VISIBLE = slice(2, 6), 6, 7
 WIDTH = 8
 """A row less its name is this many numbers."""
 

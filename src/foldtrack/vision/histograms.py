@@ -34,7 +34,7 @@ def rank_histograms(patch: Floats) -> Floats:
         _lab_levels(np.ascontiguousarray(patch).reshape(3, -1), levels.reshape(3, -1))
     else:
         levels = (patch * np.float32(LEVELS / 256)).astype(np.uint8)
-    return local_histograms(ranks(levels) >> 1)
+    return local_histograms(ranks(levels) >> np.uint8(1))
 
 
 def ranks(levels: NDArray[np.uint8]) -> NDArray[np.uint8]:

@@ -41,7 +41,7 @@ def kernel(signature: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]
 
 def subroutine(function: Callable[..., Any]) -> Callable[..., Any]:
     """A part of a kernel. Keep it in the kernel's file: Numba's cache watches only that file."""
-    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    return numba.njit(**_OPTIONS | {"no_cpython_wrapper": True})(function)
 
 
 class _Announcer(event.Listener):
