@@ -28,6 +28,7 @@ def main() -> None:
     """Run the command, and turn a user's mistake into one line."""
     # The trackers' matrices are small: BLAS threads would only spin against the decoder's.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)  # Loading and compiling make many objects, and little garbage.
     status = run(sys.argv[1:])
     gc.freeze()  # Searching Numba's objects for cycles would only delay the exit.
     sys.exit(status)

@@ -41,7 +41,8 @@ def kernel(signature: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]
 
 def subroutine(function: Callable[..., Any]) -> Callable[..., Any]:
     """A part of a kernel. Keep it in the kernel's file: Numba's cache watches only that file."""
-    return numba.njit(**_OPTIONS | {"no_cpython_wrapper": True})(function)
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
+    return numba.njit(**options)(function)
 
 
 class _Announcer(event.Listener):
