@@ -3,14 +3,14 @@
 import os
 import threading
 from collections.abc import Callable, Generator, Iterable
-from contextlib import ExitStack, closing
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from typing import Any
 
 from foldtrack.box import BoxLike
 from foldtrack.estimate import Estimate
 from foldtrack.files import PathLike, check_output
 from foldtrack.formats.tracks import Row, write_tracks
-from foldtrack.media.source import SourceLike, open_source
+from foldtrack.media.source import Source, SourceLike, open_source
 from foldtrack.pipeline.schedule import track_stretches
 from foldtrack.pipeline.span import Position, Span
 from foldtrack.pipeline.stretches import KeyframesLike, plan
@@ -48,9 +48,7 @@ def track_targets(
     """
     factory = tracker_factory(tracker)  # Before a live source starts to run on.
     with ExitStack() as stack:
-        footage = open_source(source)
-        if footage is not source:
-            stack.enter_context(footage)
+        footage = stack.enter_context(_opened(source))
         stretches, span = plan(keyframes, footage), Span.of(footage, start, end)
         owned = stack.pop_all()
 
@@ -80,11 +78,14 @@ def track_to_file(
     """Write the rows of `track_targets`, whose options this takes, to a track file that replaces no input."""
     summary = Summary()
     with ExitStack() as stack:
-        footage = open_source(source)
-        if footage is not source:
-            stack.enter_context(footage)
+        footage = stack.enter_context(_opened(source))
         box_file = [keyframes] if isinstance(keyframes, str | os.PathLike) else []
         check_output(output, [*footage.paths, *box_file, *inputs])
         rows = stack.enter_context(closing(track_targets(footage, keyframes, **options)))
         write_tracks(output, summary.watching(rows))
     return summary
+
+
+def _opened(source: SourceLike) -> AbstractContextManager[Source]:
+    """A source that the caller opened is the caller's to close."""
+    return nullcontext(source) if isinstance(source, Source) else open_source(source)
