@@ -130,8 +130,10 @@ class AtomicTracker:
         self._occluded = self._verify(view, winner)
         if self._occluded and quality < _TRUSTED:
             return self._coast(predicted, quality)
+        if self._lost_frames:  # The light may have changed, and the prefilters are about to narrow again.
+            self._moments = view.moments(winner[None])[0]
         self._move(winner, elapsed)
-        self._particles, self._moments = particles, view.moments(self._state[None])[0]
+        self._particles = particles
         if quality > _TRUSTED and not self._occluded:
             self._learn(view, search)
         return self._estimate(quality)
@@ -213,6 +215,7 @@ class AtomicTracker:
         return occluded
 
     def _learn(self, view: View, search: Search) -> None:
+        self._moments = view.moments(self._state[None])[0]
         self._clear_frames += 1
         lessons, waiting = divmod(self._clear_frames, _LEARN_EVERY)
         if waiting:

@@ -9,8 +9,8 @@ from foldtrack.vision.kernels import Floats, kernel
 _NOISE = (2 / 255) ** 2
 """A variance that is added to each, so that two flat windows agree."""
 
-_VARIANCE_RATIO = 4.0
-_COLOUR_SHIFT = 0.06
+_VARIANCE_RATIO = 8.0
+_COLOUR_SHIFT = 0.1
 
 
 def cell_moments(patch: Floats) -> Floats:
