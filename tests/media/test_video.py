@@ -235,3 +235,10 @@ def test_reading_backwards_with_one_key_frame_says_how_to_make_it_fast(tmp_path,
         source = open_source(write_video(tmp_path / f"{spacing}.mp4", 60, g=spacing, sc_threshold="0"))
         assert [number_of(picture.pixels) for picture in source.frames_backward(0, 60)] == [*range(60)][::-1]
         assert caplog.text.count("few key frames") == warnings
+
+
+def test_tags_need_not_be_utf8(tmp_path):
+    path = write_video(tmp_path / "a.mp4", 3)
+    assert b"Lavf" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"L\xe4v\xff"))
+    assert [number_of(picture.pixels) for picture in open_source(path).frames()] == [0, 1, 2]

@@ -33,6 +33,13 @@ def without_secrets(url: str) -> str:
     return re.sub(r"://.*@", "://", url).partition("?")[0] if "://" in url else url
 
 
+def open_input(address: str, **options: Any) -> InputContainer:
+    """Open footage, even if its tags are not UTF-8."""
+    if int(av.__version__.partition(".")[0]) < 19:  # Later ones always allow that, and have no such option.
+        options["metadata_errors"] = "replace"
+    return av.open(address, "r", **options)
+
+
 def video_stream(container: InputContainer, name: str) -> av.VideoStream:
     """The first stream that is footage and not a cover picture."""
     for stream in container.streams.video:

@@ -16,6 +16,7 @@ from foldtrack.media.decoding import (
     Layout,
     VideoPicture,
     decode,
+    open_input,
     usual_rate,
     video_stream,
     without_secrets,
@@ -34,9 +35,7 @@ def open_stream(address: str, timeout: float) -> Source:
         camera_device(address) if address.startswith(("camera:", "/dev/video")) else (address, None)
     )
     try:
-        container = av.open(
-            target, format=driver, container_options=_PROMPT_START, timeout=timeout, metadata_errors="replace"
-        )
+        container = open_input(target, format=driver, container_options=_PROMPT_START, timeout=timeout)
     except av.FFmpegError as error:
         cause = f"nothing came for {timeout:g} s" if isinstance(error, av.ExitError) else error.strerror
         raise FoldtrackError(f"cannot open {name} ({cause}): check that it is on and sending") from None

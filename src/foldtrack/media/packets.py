@@ -54,7 +54,7 @@ class Packets:
                 stamp = packet.dts if packet.pts is None else packet.pts
                 if stamp is not None and packet.time_base:
                     end = max(end, float((stamp + (packet.duration or 0)) * packet.time_base))
-                if packet.size and packet.stream.index == self.stream.index:
+                if packet.size and packet.stream_index == self.stream.index:
                     torn = packet.is_corrupt
                     if stamp is not None and not packet.is_discard:
                         self.latest = stamp if self.latest is None else max(stamp, self.latest)

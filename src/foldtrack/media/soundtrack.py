@@ -38,7 +38,7 @@ class Soundtrack:
             return
         with suppress(av.InvalidDataError):  # Reading the picture reports a file that is cut short.
             for packet in source.demux(list(self._tracks)):
-                yield from self._tracks[packet.stream.index].convert(packet)
+                yield from self._tracks[packet.stream_index].convert(packet)
 
     def write_until(self, seconds: float = math.inf) -> None:
         while self._next and self._next[0] < seconds:
@@ -51,24 +51,23 @@ class _Track:
         self._source, self._start = source, start
         self._end = -math.inf
         self._resamplers: dict[tuple[str, str, int], av.AudioResampler] = {}
-        self._copied = source.rate >= COPIED_FROM_RATE.get(
-            source.codec_context.codec.canonical_name, math.inf
-        )
+        decoder = source.codec_context
+        self._copied = decoder.rate >= COPIED_FROM_RATE.get(decoder.codec.canonical_name, math.inf)
         if self._copied:
             self._stream = output.add_stream_from_template(source)
             self._stream.metadata.clear()
         else:
-            rate = source.rate if source.rate in (av.Codec("aac", "w").audio_rates or ()) else 48_000
-            layout = {1: "mono", 6: "5.1"}.get(source.channels, "stereo")
+            rate = decoder.rate if decoder.rate in (av.Codec("aac", "w").audio_rates or ()) else 48_000
+            layout = {1: "mono", 6: "5.1"}.get(decoder.channels, "stereo")
             self._stream = output.add_stream("aac", rate, layout=layout)
-            self._stream.bit_rate = BITS_PER_CHANNEL * self._stream.channels
+            self._stream.codec_context.bit_rate = BITS_PER_CHANNEL * self._stream.codec_context.channels
         if source.language:
             self._stream.metadata["language"] = source.language
 
     def convert(self, packet: av.Packet) -> Iterator[tuple[float, av.Packet]]:
         """The output's packets for one of the source's, each with its time. An empty one ends the stream."""
         for converted in [packet] * bool(packet.size) if self._copied else self._encoded(packet):
-            tick = converted.time_base or Fraction(1, self._stream.rate)
+            tick = converted.time_base or Fraction(1, self._stream.codec_context.rate)
             length = float((converted.duration or 1) * tick)
             time = math.nan if converted.pts is None else float(converted.pts * tick) - self._start
             if not time > self._end - length / 2:
@@ -90,7 +89,8 @@ class _Track:
         for frame in frames:
             kind = frame.format.name, frame.layout.name, frame.rate
             if kind not in self._resamplers:  # A broadcast may switch between stereo and surround.
-                self._resamplers[kind] = av.AudioResampler("fltp", self._stream.layout, self._stream.rate)
+                encoder = self._stream.codec_context
+                self._resamplers[kind] = av.AudioResampler("fltp", encoder.layout, encoder.rate)
             for resampled in self._resamplers[kind].resample(frame):
                 yield from self._stream.encode(resampled)
         if not packet.size:

@@ -18,6 +18,7 @@ from foldtrack.media.decoding import (
     Layout,
     VideoPicture,
     decode,
+    open_input,
     usual_rate,
     video_stream,
     without_secrets,
@@ -58,7 +59,7 @@ class VideoFile(Source):
         self._counted = Counted()
         self._warned = False
         with self._opened() as (container, stream):
-            stream.thread_type = "SLICE"
+            stream.codec_context.thread_type = "SLICE"
             first = next(decode(stream, container.demux(stream)), None)
             if first is None:
                 raise FoldtrackError(f"{self.name} has no frame that can be decoded: is it damaged?")
@@ -75,9 +76,10 @@ class VideoFile(Source):
     @contextmanager
     def _opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
         try:
-            with av.open(self._address, timeout=self._timeout, metadata_errors="replace") as container:
+            with open_input(self._address, timeout=self._timeout) as container:
                 stream = video_stream(container, self.name)
-                stream.thread_type, stream.thread_count = "AUTO", self.decoder_threads
+                stream.codec_context.thread_type = "AUTO"
+                stream.codec_context.thread_count = self.decoder_threads
                 yield container, stream
         except av.FFmpegError as error:
             if isinstance(error, OSError) and self.paths and error.errno in (2, 13):
