@@ -45,7 +45,8 @@ class VideoWriter:
         if isinstance(source, VideoFile):
             container = opened.enter_context(open_input(str(source.paths[0].absolute())))
             video, first = video_stream(container, source.name), source.picture(0)
-            stored = Fraction(video.sample_aspect_ratio or 1)
+            aspect = video.sample_aspect_ratio or 1
+            stored = Fraction(aspect.numerator, aspect.denominator)
             self.pixel_aspect = 1 / stored if first.rotation % 180 else stored
             ticks = (video.time_base or rate).denominator
             origin = getattr(first.video_frame, "time", None) or 0.0

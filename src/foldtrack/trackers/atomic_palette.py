@@ -41,4 +41,4 @@ class Palette:
             histogram *= 1 - rate
             histogram += np.bincount(bins.ravel(), mask.ravel() * (rate / max(mask.sum(), 1)), _BINS)
         inside, outside = self._histograms
-        self.likeness = inside / (inside + outside + _RARE) - _NEUTRAL
+        self.likeness[:] = inside / (inside + outside + _RARE) - _NEUTRAL

@@ -60,7 +60,8 @@ class Search:
 
     def candidates(self) -> States:
         """The highest few peaks that lie apart, best first."""
-        scores, peaks = self._scores.copy(), []
+        scores = self._scores.copy()
+        peaks: list[States] = []
         while len(peaks) < _CANDIDATES and scores.max() > -np.inf:
             peaks.append(self._states[scores.argmax()])
             scores[self._distances(peaks[-1]) < _APART] = -np.inf

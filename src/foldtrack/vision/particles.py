@@ -33,7 +33,7 @@ def spread_of(state: States) -> States:
 
 def scatter(states: States, deviations: ArrayLike, rng: np.random.Generator) -> States:
     """The dynamic model's noise: a Gaussian step for each state."""
-    return states + rng.standard_normal(states.shape) * deviations
+    return states + rng.standard_normal(states.shape) * np.asarray(deviations)
 
 
 def weigh(log_likelihoods: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -97,7 +97,7 @@ def _standardise(row: Floats) -> None:
         total += row[k]
         squares += row[k] * row[k]
     mean = total / np.float32(len(row))
-    gain = np.float32(1 / np.sqrt(max(squares - total * mean, 0.0) + _FLAT * len(row)))
+    gain = np.float32(1 / np.sqrt(max(float(squares - total * mean), 0.0) + _FLAT * len(row)))
     for k in range(len(row)):
         row[k] = (row[k] - mean) * gain
 
