@@ -38,7 +38,8 @@ class Soundtrack:
             return
         with suppress(av.InvalidDataError):  # Reading the picture reports a file that is cut short.
             for packet in source.demux(list(self._tracks)):
-                yield from self._tracks[packet.stream_index].convert(packet)
+                if packet.stream is not None:  # Its stream_index is 0 in the packet that ends a stream.
+                    yield from self._tracks[packet.stream.index].convert(packet)
 
     def write_until(self, seconds: float = math.inf) -> None:
         while self._next and self._next[0] < seconds:
