@@ -1,6 +1,6 @@
-"""The atomic tracker's accuracy, its speed beside OpenCV's CSRT, and its ablation, printed as Markdown.
+"""The atomic tracker's accuracy and ablation, printed as Markdown.
 
-python -m benchmarks.atomic OTB_FOLDER [--speed | --ablation] [--all] [--seeds N] [--workers N]
+python -m benchmarks.atomic OTB_FOLDER [--ablation] [--all] [--seeds N] [--workers N]
 """
 
 import argparse
@@ -11,13 +11,14 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.timing import table
 from foldtrack import AtomicTracker
 from foldtrack.evaluation import SetResults, evaluate, find_sequences
 
 TABLE_I = {"David": 0.90, "Sylvester": 0.94, "Fish": 0.93, "Singer1": 0.83, "Singer2": 0.60}
 
-TIMED_FRAMES, ABLATED_FRAMES = 330, 400
-"""CSRT is slow and the variants are many, so without --all they run only on sequences up to this long."""
+ABLATED_FRAMES = 400
+"""The variants are many, so without --all they run only on sequences up to this long."""
 
 FULL = "the default"
 ABLATION: dict[str, dict[str, Any]] = {
@@ -44,21 +45,6 @@ def short_sequences(folder: Path, frames: int) -> list[str]:
     return [found.name for found in sequences if len(found) <= frames and "otb2013" in found.subsets]
 
 
-def print_row(*cells: str) -> None:
-    print("|", " | ".join(cells), "|")
-
-
-def print_header(*cells: str) -> None:
-    print_row(*cells)
-    print_row(*["---"] * len(cells))
-
-
-def print_speed(folder: Path, names: list[str]) -> None:
-    results = run(folder, ["atomic", "csrt"], sequences=names, workers=1, fresh=True)
-    ours, theirs = (results.mean(tracker).fps for tracker in ("atomic", "csrt"))
-    print(f"{results.size}: atomic {ours:.0f} updates/s, CSRT {theirs:.0f}: {ours / theirs:.1f}x")
-
-
 def print_variants(folder: Path, variants: dict[str, dict[str, Any]], seeds: int, **job: Any) -> None:
     runs = {name: [f"{name}, seed {seed}" for seed in range(seeds)] for name in variants}
     trackers = {
@@ -72,36 +58,35 @@ def print_variants(folder: Path, variants: dict[str, dict[str, Any]], seeds: int
         return np.array([getattr(results.mean(label, sequences), measure) for label in runs[name]])
 
     print(f"OTB-2013 ({results.size}), mean of {seeds} seeds\n")
-    print_header("variant", "precision / AUC", "AUC of each seed", "ms an update")
-    for name in variants:
-        print_row(
+    rows = (
+        [
             name,
             f"{values(name, 'precision').mean():.3f} / {values(name, 'auc').mean():.3f}",
             " ".join(f"{auc:.3f}" for auc in values(name, "auc")),
             f"{np.mean(1000 / values(name, 'fps')):.2f}",
-        )
+        ]
+        for name in variants
+    )
+    print(table(["variant", "precision / AUC", "AUC of each seed", "ms an update"], rows))
     if len(variants) == 1 and TABLE_I.keys() <= results.sequences.keys():
-        print()
-        print_header("Table I", *TABLE_I, "mean")
         ours = [values(FULL, "mean_precision", [name]).mean() for name in TABLE_I]
-        for who, row in ("ours", ours), ("the paper", list(TABLE_I.values())):
-            print_row(who, *(f"{value:.2f}" for value in [*row, np.mean(row)]))
+        rows = (
+            [who, *(f"{value:.2f}" for value in [*row, np.mean(row)])]
+            for who, row in (("ours", ours), ("the paper", list(TABLE_I.values())))
+        )
+        print("\n" + table(["Table I", *TABLE_I, "mean"], rows))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path, help="OTB, or a part of it")
-    job = parser.add_mutually_exclusive_group()
-    job.add_argument("--speed", action="store_true", help="time it beside CSRT")
-    job.add_argument("--ablation", action="store_true", help="run every variant")
-    parser.add_argument("--all", action="store_true", help="time or ablate on the long sequences too")
+    parser.add_argument("--ablation", action="store_true", help="run every variant")
+    parser.add_argument("--all", action="store_true", help="ablate on the long sequences too")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--workers", type=int, help="processes; all cores by default")
     arguments = parser.parse_args()
     folder, seeds, workers = arguments.folder, arguments.seeds, arguments.workers
-    if arguments.speed:
-        print_speed(folder, [] if arguments.all else short_sequences(folder, TIMED_FRAMES))
-    elif arguments.ablation:
+    if arguments.ablation:
         names = [] if arguments.all else short_sequences(folder, ABLATED_FRAMES)
         print_variants(folder, ABLATION, seeds, workers=workers, sequences=names)
     else:

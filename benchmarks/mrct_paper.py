@@ -11,6 +11,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
+from benchmarks.timing import table
 from foldtrack import MRCT, FoldtrackError
 from foldtrack.evaluation import SetResults, evaluate
 from foldtrack.trackers.mrct import AUTHORS_OPTIONS, DIRECTIONS
@@ -63,9 +64,7 @@ def run(folder: Path, trackers: dict[str, Any], subset: str, workers: int | None
 
 
 def print_table(title: str, header: list[str], rows: Iterable[Iterable[str]]) -> None:
-    print(f"\n{title}\n")
-    for row in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(row), "|")
+    print(f"\n{title}\n\n{table(header, rows)}")
 
 
 def score(results: SetResults, tracker: str) -> str:

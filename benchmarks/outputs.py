@@ -1,20 +1,11 @@
-"""Time each effect and export beside the ffmpeg program doing the same encode.
+"""Each effect and export beside the ffmpeg program doing the same encode, in processor time on one core."""
 
-    python benchmarks/outputs.py [240p] [1080p] [4K] [1080p-HDR]
-
-Times are processor seconds on one core. foldtrack's include reading the track file. Loading Python is left
-out, and opening the video, which is done once, is timed apart.
-"""
-
-import os
-import subprocess
-import sys
-import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.footage import ffmpeg
+from benchmarks.timing import call, keep_to_one_core, table
 from foldtrack.exporting import FORMATS, SUFFIXES, export
 from foldtrack.formats.tracks import Row, write_tracks
 from foldtrack.media.source import open_source
@@ -36,18 +27,8 @@ TONE_MAP = (
 )
 
 
-def processor_time():
-    return time.process_time() + sum(os.times()[2:4])
-
-
-def seconds(job, *arguments, **options):
-    before = processor_time()
-    job(*arguments, **options)
-    return processor_time() - before
-
-
-def ffmpeg(words):
-    subprocess.run(["ffmpeg", "-v", "error", "-y", *words.split()], check=True)
+def seconds(job, *arguments):
+    return call(job, *arguments).processor
 
 
 def wandering(count, width, height, frames):
@@ -92,23 +73,13 @@ def measure(name, width, height, frames):
         yield f"{format} with images", floor, times
 
 
-def main(names):
-    if hasattr(os, "sched_setaffinity"):  # FFmpeg starts a thread for each core that it may use.
-        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        for name in ("warm", "warm-HDR"):
-            list(measure(name, 64, 64, 2))
-        print("| clip | job | ffmpeg, ms a frame | 1 target | 100 targets |\n|---|---|---|---|---|")
-        openings = []
-        for name in names:
-            for job, floor, times in measure(name, *CLIPS[name]):
-                ratios = " | ".join(f"{ours / floor:.2f}x" for ours in times)
-                print(f"| {name} | {job} | {1000 * floor / CLIPS[name][2]:.1f} | {ratios} |", flush=True)
-            openings.append(f"{name} {seconds(lambda: open_source('clip.mp4').times()):.2f} s")
-        print("\nOpening the video:", ", ".join(openings))
-        os.chdir(Path(folder).parent)
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:] or CLIPS)
+def effects_and_exports(_: Path) -> str:
+    keep_to_one_core()
+    for name in ("warm", "warm-HDR"):
+        list(measure(name, 64, 64, 2))
+    rows = [
+        [name, job, f"{1000 * floor / frames:.1f}", *(f"{ours / floor:.2f}x" for ours in times)]
+        for name, (width, height, frames) in CLIPS.items()
+        for job, floor, times in measure(name, width, height, frames)
+    ]
+    return table(["clip", "job", "ffmpeg, ms a frame", "1 target", "100 targets"], rows)

@@ -1,26 +1,19 @@
-"""How long the page keeps a person waiting, timed inside Chromium from the input event to the paint.
+"""How long the page keeps a person waiting, timed inside Chromium from the input event to the paint."""
 
-python -m benchmarks.ui [VIDEO]
-"""
-
-import argparse
-import itertools
 import random
 import statistics
 import subprocess
-import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import av
 from playwright.sync_api import Browser, sync_playwright
 
+from benchmarks.footage import SAMPLE, SAMPLE_FRAMES, SAMPLE_RATE, looped
+from benchmarks.timing import COMMAND, command_line, python, table
 from tests.ui.driver import Driver, launch
 
-ROOT = Path(__file__).resolve().parents[1]
 HOUR = 3600
 
 # Arms a stopwatch that runs from the next event of a kind until a condition holds and has been painted.
@@ -43,20 +36,18 @@ STOPWATCH = """async ([kind, frame, neighbours]) => {
 
 
 @contextmanager
-def opened(browser: Browser, video: Path, folder: Path) -> Iterator[tuple[Driver, float]]:
+def opened(browser: Browser, video: Path) -> Iterator[tuple[Driver, float]]:
     """The page for a video, and the milliseconds from the command's start to its first frame."""
-    command = [sys.executable, "-c", "from foldtrack.cli import main; main()", "ui", video, "--no-browser"]
+    command = command_line(COMMAND, "ui", video, "--no-browser", "--boxes", "boxes.csv")
     with browser.new_page(viewport={"width": 1440, "height": 900}) as page:
         start = time.perf_counter()
-        with subprocess.Popen(
-            [*command, "--boxes", folder / "boxes.csv"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-        ) as server:
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
             try:
                 ui = Driver(page).open(server.stdout.readline().decode().strip())
                 yield ui, 1000 * (time.perf_counter() - start)
             finally:
                 server.terminate()
-                (folder / "boxes.csv").unlink(missing_ok=True)
+                Path("boxes.csv").unlink(missing_ok=True)
 
 
 def steps(ui: Driver, key: str, frames: range, pause: float) -> Iterator[float]:
@@ -96,55 +87,33 @@ def busy_steps(ui: Driver) -> Iterator[float]:
     ui.press("Control+z")
 
 
-def loop_for_an_hour(clip: Path, output: Path) -> Path:
-    """Repeats a clip's packets, without encoding."""
-    with av.open(clip) as source, av.open(output, "w") as looped:
-        video = source.streams.video[0]
-        stream = looped.add_stream_from_template(video)
-        packets = [packet for packet in source.demux(video) if packet.size]
-        for lap in itertools.takewhile(
-            lambda lap: lap * video.duration * video.time_base < HOUR, itertools.count()
-        ):
-            for packet in packets:
-                copy = av.Packet(bytes(packet))
-                copy.pts, copy.dts = packet.pts + lap * video.duration, packet.dts + lap * video.duration
-                copy.duration, copy.is_keyframe = packet.duration, packet.is_keyframe
-                copy.time_base, copy.stream = video.time_base, stream
-                looped.mux(copy)
-    return output
-
-
-def measure(browser: Browser, video: Path, folder: Path, title: str) -> None:
-    with opened(browser, video, folder) as (ui, opening):
-        print(f"\n{title}: {ui.text('#source-facts')}\n{'ms':44}{'median':>8}{'worst':>8}")
-        print(f"{'command to first frame':44}{opening:8.0f}")
+def measure(browser: Browser, video: Path) -> dict[str, str]:
+    with opened(browser, video) as (ui, opening):
         count = int(ui.text("#last-frame").lstrip("/ ")) + 1
-        for name, times in {
+        actions = {
             "step to the next frame": steps(ui, "ArrowRight", range(1, 41), 0.1),
-            "step to the next frame, with no pause": steps(ui, "ArrowRight", range(41, 101), 0),
+            "the same, with no pause between steps": steps(ui, "ArrowRight", range(41, 101), 0),
             "step to the previous frame": steps(ui, "ArrowLeft", range(count - 2, count - 32, -1), 0.1),
             "step to the next frame, while tracking": busy_steps(ui),
             "jump": jumps(ui, count),
-            "letting go to the first box on each side": first_boxes(ui, count, 1),
-            "letting go to 15 boxes on each side": first_boxes(ui, count, 15),
-        }.items():
-            measured = list(times)
-            print(f"{name:44}{statistics.median(measured):8.0f}{max(measured):8.0f}", flush=True)
+            "from letting go to the first box on each side": first_boxes(ui, count, 1),
+            "from letting go to 15 boxes on each side": first_boxes(ui, count, 15),
+        }
+        return {"from the command to the first frame": f"{opening:,.0f}"} | {
+            name: median_and_worst(list(times)) for name, times in actions.items()
+        }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("video", nargs="?", type=Path, default=ROOT.parent / "shared/data/crowd/video.mp4")
-    video = parser.parse_args().video
-    if not video.exists():
-        parser.error(f"there is no {video}: give a video of over 100 frames")
-    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as scratch:
-        browser = launch(playwright) or sys.exit("this needs Chromium on PATH")
-        folder = Path(scratch)
-        measure(browser, video, folder, video.name)
-        hour = loop_for_an_hour(ROOT / "examples/sample.mp4", folder / "hour.mp4")
-        measure(browser, hour, folder, "the sample, looped for an hour")
+def median_and_worst(times: list[float]) -> str:
+    return f"{statistics.median(times):.0f} / {max(times):.0f}"
 
 
-if __name__ == "__main__":
-    main()
+def waits(data: Path) -> str:
+    python("from foldtrack import Tracker")  # In case the kernels need compiling.
+    videos = data / "crowd" / "video.mp4", looped(SAMPLE, HOUR * SAMPLE_RATE // SAMPLE_FRAMES)
+    with sync_playwright() as playwright:
+        if not (browser := launch(playwright)):
+            raise RuntimeError("this needs Chromium on PATH")
+        crowd, hour = (measure(browser, video) for video in videos)
+    header = ["ms, median / worst", "the crowd clip", "the sample, looped for an hour"]
+    return table(header, ([name, crowd[name], hour[name]] for name in crowd))

@@ -1,0 +1,81 @@
+"""Time foldtrack beside its peers and floors, and print the tables of docs/benchmarks.md."""
+
+import argparse
+import os
+import re
+import sys
+import time
+import traceback
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+from benchmarks.timing import ROOT, measure
+
+PAGE = ROOT / "docs" / "benchmarks.md"
+
+# Each function takes the data folder, may write in the current folder, and returns Markdown.
+USUAL = {
+    "threads": "threads:two_trackers",
+    "jobs": "jobs:long_clip",
+    "start": "start:start_up",
+    "evaluation": "evaluation:whole_commands",
+    "ui": "ui:waits",
+    "targets": "threads:many_targets",
+    "mrct-4k": "trackers:mrct_in_4k",
+}
+PARTS = USUAL | {
+    "trackers": "trackers:updates",
+    "adapters": "adapters:overheads",
+    "mrct": "peers:mrct",
+    "atomic": "peers:atomic",
+    "sources": "sources:kinds",
+    "memory": "jobs:memory",
+    "outputs": "outputs:effects_and_exports",
+}
+
+
+def with_table(page: str, part: str, table: str) -> str:
+    """The page with this table between the part's two markers."""
+    place = re.search(rf"<!-- {part} -->\n(.*?)<!-- /{part} -->", page, re.DOTALL)
+    if not place:
+        raise ValueError(f"the page lacks the markers <!-- {part} --> and <!-- /{part} -->")
+    return f"{page[: place.start(1)]}\n{table}\n\n{page[place.end(1) :]}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument(
+        "parts",
+        nargs="*",
+        metavar="PART",
+        help=f"all, or some of: {', '.join(PARTS)}; by default the first {len(USUAL)}",
+    )
+    parser.add_argument("--data", type=Path, default=ROOT.parent / "shared/data", help="the footage's folder")
+    parser.add_argument("--write", action="store_true", help="also put each table in docs/benchmarks.md")
+    options = parser.parse_args()
+    parts = PARTS if options.parts == ["all"] else options.parts or USUAL
+    if unknown := [part for part in parts if part not in PARTS]:
+        parser.error(f"there is no part {unknown[0]}: choose from {', '.join(PARTS)}")
+
+    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
+    failed = []
+    for part in parts:
+        began = time.perf_counter()
+        try:
+            # A process for each part, so that none inherits another's memory, threads or cores.
+            with ProcessPoolExecutor(1, get_context("spawn")) as process:
+                table = process.submit(measure, PARTS[part], options.data.resolve()).result()
+        except Exception:
+            traceback.print_exc()
+            failed.append(part)
+            continue
+        print(f"## {part} ({time.perf_counter() - began:.0f} s)\n\n{table}\n", flush=True)
+        if options.write:
+            PAGE.write_text(with_table(PAGE.read_text("utf-8"), part, table), "utf-8")
+    if failed:
+        sys.exit(f"failed: {', '.join(failed)}")
+
+
+if __name__ == "__main__":
+    main()
