@@ -14,6 +14,9 @@ _BINS = _LEVELS**3
 _UNSEEN = 1e-5
 """A share of the surroundings that every colour is taken to have, so that a new one is not the target."""
 
+_KEPT = 0.3
+"""The share of the target's histogram that stays with its first colours, so that it cannot drift for good."""
+
 _CORNER_FALL = 0.9
 """A box's corners are seldom the target: a pixel's vote falls by this much at the middle of each side."""
 
@@ -22,12 +25,15 @@ class ColourModel:
     """Running colour histograms of the target and of its surroundings."""
 
     def __init__(self) -> None:
-        self._histograms = np.zeros((2, _BINS), np.float32)
+        # Of the target, of its surroundings, and of the target at first.
+        self._histograms = np.zeros((3, _BINS), np.float32)
         self._posterior = np.zeros(_BINS, np.float32)
 
     def learn(self, bins: Bins, target: Box, surroundings: Box, rate: float) -> None:
-        """Blend in a patch, given the two boxes in its pixels."""
+        """Blend in a patch, given the two boxes in its pixels. A rate of 1 starts afresh."""
         _learn(bins, target[:], surroundings[:], rate, self._histograms, self._posterior)
+        if rate == 1:
+            self._histograms[2] = self._histograms[0]
 
     def describe(self, patch: Floats, cells: Floats) -> tuple[Floats, Bins]:
         """A patch's grey and colour bins. Fills 4 channels of `cells` with means over each cell.
@@ -88,7 +94,7 @@ def _describe(patch: Floats, posterior: Floats, grey: Floats, bins: Bins, cells:
 def _learn(bins: Bins, target: Box, around: Box, rate: float, histograms: Floats, posterior: Floats) -> None:
     left, right = int(max(around[0], 0)), int(min(around[0] + around[2] + 1, bins.shape[1]))
     top, bottom = int(max(around[1], 0)), int(min(around[1] + around[3] + 1, bins.shape[0]))
-    inside, outside = histograms[0], histograms[1]
+    inside, outside, first = histograms[0], histograms[1], histograms[2]
     inside_total = outside_total = 1e-6
     keep = np.float32(1) - rate
     for i in range(_BINS):
@@ -109,5 +115,7 @@ def _learn(bins: Bins, target: Box, around: Box, rate: float, histograms: Floats
                     inside_total += max(1 - _CORNER_FALL * (u * u + v * v), 0.0)
                 else:
                     inside[bins[y, x]] += max(1 - _CORNER_FALL * (u * u + v * v), 0.0) * (rate / inside_total)
+    pull = np.float32(_KEPT * rate if rate < 1 else 0)
     for i in range(_BINS):
+        inside[i] += pull * (first[i] - inside[i])
         posterior[i] = inside[i] / (inside[i] + outside[i] + np.float32(_UNSEEN))

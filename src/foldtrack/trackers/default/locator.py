@@ -18,6 +18,10 @@ _RIDGE = 0.004
 _RATE = 0.028
 _FIRST_WEIGHT = 7.0
 """The first view counts as this many frames."""
+_GUESS = 0.7
+_SLOW_FIRST = 3.0
+_PRIOR = 0.15
+_PRIOR_WIDTH = 1.0
 _COLOUR_RATE = 0.04
 _COLOUR_WEIGHT = 0.6
 """Of the colours' likelihood in the response, whose usual peak is 1."""
@@ -78,14 +82,17 @@ class Locator:
         self._filter.solve(_FIRST_ITERATIONS)
         self._slow_hat, self._last_hat = self._filter.filter_hat.copy(), sample.features_hat
         # A filter fits the view it was made from far better than any later one.
-        peak = 0.7 * float(self._filter.respond(self._slow_hat, sample.features_hat).max())
+        peak = _GUESS * float(self._filter.respond(self._slow_hat, sample.features_hat).max())
         self._peak, self._slow_peak = Usual(peak, _PEAK_RATE), Usual(peak, _SLOW_PEAK_RATE)
         self.likelihood = Usual(sample.likelihoods.item(0, 0), _PEAK_RATE)
-        self._weight, self._slow_weight, self._frames = _FIRST_WEIGHT, 3.0, 0
+        u = (np.fft.fftfreq(2 * len(self._window.label)) * 3.6).astype(np.float32)
+        d = u[:, None] ** 2 + u**2
+        self._far = d / (d + _PRIOR_WIDTH**2)
+        self._weight, self._slow_weight, self._frames = _FIRST_WEIGHT, _SLOW_FIRST, 0
 
     def follow(self, image: Image, box: Box) -> Sighting:
         """The target near a box where it is expected."""
-        return self._best(self._respond(image, box), _SLOW_IN_POSITION)
+        return self._best(self._respond(image, box), _SLOW_IN_POSITION, _PRIOR)
 
     def seek(self, image: Image, box: Box) -> Sighting:
         """Whatever is most like the target of old, near a box where it might be."""
@@ -136,9 +143,9 @@ class Locator:
         slow = self._filter.respond(self._slow_hat, sample.features_hat)
         return Responses(sample, quick * (1 / self._peak.value), slow * (1 / self._slow_peak.value))
 
-    def _best(self, responses: Responses, slow_share: float) -> Sighting:
+    def _best(self, responses: Responses, slow_share: float, prior: float = 0.0) -> Sighting:
         sample, quick, slow = responses
-        peak = find_peak((1 - slow_share) * quick + slow_share * slow + _COLOUR_WEIGHT * sample.likelihoods)
+        peak = find_peak((1 - slow_share) * quick + slow_share * slow + _COLOUR_WEIGHT * sample.likelihoods - prior * self._far)
         at = round(peak.dy), round(peak.dx)
         return Sighting(
             responses,

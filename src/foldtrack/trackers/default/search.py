@@ -13,6 +13,10 @@ _FIRST_SPREAD = 1.5
 _SPREAD_GROWTH = 0.2
 """How far off the target may be, in its own sizes: at first, and more for each frame of doubt."""
 _LEAST_IDENTITY = 0.55
+_RELAX = 0.4
+_RESCALE = 0.15
+_PATIENCE = 0.0
+_CLEAR = 0.0
 _LEAD = 0.1
 """By how much a challenger's identity must beat that of what is being followed."""
 _LEAST_FAMILIARITY = 0.6
@@ -39,20 +43,24 @@ class Search:
         """Look in so many windows for something that proves more like the target than what is followed."""
         self._spread += _SPREAD_GROWTH
         last, self.challenger = self.challenger, None
-        bar = max(_LEAST_IDENTITY, followed.identity + _LEAD)
         best = self._best_other(image, expected, followed, last, windows)
+        ease = 0.0
+        if best:
+            contrast = best.likelihood - float(best.responses.sample.likelihoods[::8, ::8].mean())
+            ease = _RELAX * min(max(2 * contrast, 0.0), 1.0) * min((self._spread - _FIRST_SPREAD) / 3, 1.0)
+        bar = max(_LEAST_IDENTITY * (1 - ease), followed.identity + _LEAD)
         if best and best.identity > 0.8 * bar and best.shift > 2:
             best = self._locator.seek(image, best.box)
         if not best or best.identity <= bar or best.box.iou(followed.box) >= _SAME_OBJECT:
             return None
-        if self._views.familiarity(self._views.match(image, best.box)) <= _LEAST_FAMILIARITY:
+        if self._views.familiarity(self._views.match(image, best.box)) <= _LEAST_FAMILIARITY * (1 - 2 * ease):
             return None
         size = size_of(expected)
         if last is None or math.dist(last.centre, best.box.centre) > 1.5 * size:
             self._evidence = 0.0
         self._evidence += best.identity - bar
         spreads = math.dist(best.box.centre, expected.centre) / (size * self._spread)
-        if self._evidence > _EVIDENCE * (0.3 + min(spreads, 3.0)):
+        if self._evidence > _EVIDENCE * (0.3 + min(spreads, 3.0)) * (1 + _PATIENCE * max(followed.confidence - 0.25, 0)):
             self.rest()
             return best
         self.challenger = best.box
@@ -60,8 +68,11 @@ class Search:
 
     def find_distractor(self, image: Image, target: Box) -> Sighting | None:
         """A window clear of the target that holds something like it."""
-        (box,) = self._proposals.draw(image, target, _DISTRACTOR_SPREAD, self._locator.likelihood.value, 1)
-        if box.overlap(target.scaled(3, 3)):
+        boxes = self._proposals.draw(image, target, _DISTRACTOR_SPREAD, self._locator.likelihood.value, 2)
+        margin = 2.4 * size_of(target)
+        zone = Box.around(*target.centre, margin, margin) if _CLEAR else target.scaled(3, 3)
+        box = next((box for box in boxes if not box.overlap(zone)), None)
+        if box is None:
             return None
         sighting = self._locator.follow(image, box)
         return sighting if sighting.quick > _DISTRACTOR_ABOVE else None
@@ -72,7 +83,8 @@ class Search:
         boxes = [last] if last else []
         if len(boxes) < windows:
             usual = self._locator.likelihood.value
-            boxes += self._proposals.draw(image, expected, self._spread, usual, windows - len(boxes))
+            k = math.exp(_RESCALE * self._proposals._rng.standard_normal() * min((self._spread - _FIRST_SPREAD) / 4, 1.0))
+            boxes += self._proposals.draw(image, expected.scaled(k, k), self._spread, usual, windows - len(boxes))
         sightings = [
             self._locator.second_opinion(followed),
             *(self._locator.seek(image, box) for box in boxes),

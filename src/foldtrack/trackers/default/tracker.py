@@ -18,6 +18,9 @@ _FOUND_ABOVE = 0.43
 _LOST_BELOW = 0.31
 _GUESS_ABOVE = 0.25
 
+_SLOW_DOUBT = 0.0
+_EARLY = 0
+_SEEN = 0.52
 _OFF_CENTRE = 3.0
 """Cells. A doubtful peak this far out gets a window of its own, where the taper does not weaken it."""
 _UNCHANGED_ABOVE = 0.7
@@ -71,7 +74,7 @@ class Tracker:
         expected = self._motion.expect(elapsed)
         sighting, jumped = self._locate(image, expected)
         confidence = min(sighting.confidence, 1.0)
-        if confidence <= (_FOUND_ABOVE if self._lost else _LOST_BELOW) or not self._motion.in_view(
+        if confidence <= (_FOUND_ABOVE if self._lost and not jumped else _LOST_BELOW) or not self._motion.in_view(
             sighting.box
         ):
             worth_a_guess = confidence > _GUESS_ABOVE * (1 + sighting.shift / 8)
@@ -85,7 +88,7 @@ class Tracker:
         else:
             self._motion.advance(box, elapsed)
         self._lost = False
-        return Estimate(self._motion.reported(), confidence, True)
+        return Estimate(self._motion.reported(), confidence, confidence > _SEEN)
 
     def correct(self, frame: Frame, box: BoxLike) -> None:
         """Move to where a person or a detector says that the target is in this frame, and keep the past."""
@@ -105,7 +108,7 @@ class Tracker:
         if sighting.confidence < _DOUBT_BELOW and sighting.shift > _OFF_CENTRE:
             closer, windows = self._locator.follow(image, sighting.box), windows - 1
             sighting = max(sighting, closer, key=lambda seen: seen.confidence)
-        if self._windows and (sighting.confidence < _DOUBT_BELOW or self._lost or self._search.challenger):
+        if self._windows and (sighting.confidence < _DOUBT_BELOW or sighting.slow < _SLOW_DOUBT or self._lost or self._search.challenger):
             better = self._search.find_better(image, expected, sighting, windows)
             return better or sighting, better is not None
         self._search.rest()
@@ -121,7 +124,7 @@ class Tracker:
         self._locator.learn(sighting, box, trust)
         self._views.learn(image, match, box, trust)
         self._frames += 1
-        if self._negatives and trust > 0.9 and self._frames % _DISTRACTOR_INTERVAL == 0:
+        if self._negatives and trust > 0.9 and (self._frames % _DISTRACTOR_INTERVAL == 0 or self._frames <= _EARLY):
             distractor = self._search.find_distractor(image, box)
             if distractor:
                 self._locator.reject(distractor, self._negatives * _DISTRACTOR_INTERVAL)

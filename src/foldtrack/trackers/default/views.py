@@ -22,20 +22,21 @@ _CORE = 10
 """The side of the cells that are compared, well inside the box."""
 _MARGIN = 1.3
 """A view's side over the box's."""
-_RATE = 0.02
+_RATE = 0.015
 _FIRST_WEIGHT = 7.0
 _LEARN_INTERVAL = 2
-_NEW_BELOW = 0.5
+_NEW_BELOW = 0.38
 """A view that is less like every stored one than this is stored."""
-_STORED_WEIGHT = 2.0
-"""Of the nearest stored view against the running mean. The mean drifts with the box; a view does not."""
+_NEAREST_WEIGHT = 2.0
+_GIVEN_WEIGHT = 1.5
+"""Of two stored views against the running mean. The mean drifts with the box; a view does not."""
 _COLOUR_WEIGHT = 0.3
 _ASPECT_STIFFNESS = 0.25
 _SHIFT_GAIN = 0.4
-_STRETCH_GAIN = 0.6
+_STRETCH_GAIN = 0.55
 """Differences between cells understate fine detail's slope, so a whole Gauss-Newton step would overshoot."""
 _MAX_STRETCH = 0.1
-_SPILL_GAIN = 0.06
+_SPILL_GAIN = 0.14
 
 _OFFSETS = np.abs(np.arange(_SIDE) + 0.5 - _SIDE / 2)
 
@@ -55,10 +56,14 @@ class Match(NamedTuple):
     """To the nearest stored view."""
     resemblance: float
     """To that and to the running mean."""
+    likeness_to_given: float
 
 
 class Views:
-    """The running mean of the target's views, and up to `capacity` single ones; the first stays for good."""
+    """The running mean of the target's views, the given view, and the earliest others that differ.
+
+    Later views never push those out: each is framed a little worse than the ones that it was fitted to.
+    """
 
     def __init__(self, image: Image, box: Box, colours: ColourModel, capacity: int) -> None:
         self._colours, self._capacity = colours, capacity
@@ -67,16 +72,14 @@ class Views:
         self._everywhere = np.ones_like(self._inside)
         self._bands = _bands()
         self._stored: list[View] = []
-        self._last_used: list[float] = []
         self._usual, self._frames = Usual(0.6, 0.03), 0
         self.correct(image, box)
 
     def correct(self, image: Image, box: Box) -> None:
-        """Make this view the mean and the one that stays for good."""
+        """Make this view the mean and the given view."""
         view = self._look(image, box)
         self._mean = View(view.maps.copy(), view.gist)
-        self._last_used = [min(frame, self._frames) for frame in self._last_used]
-        self._store(view, math.inf)
+        self._store([view, *self._stored])
         self._given_spill = self._spill(view)[0]
 
     def match(self, image: Image, box: Box) -> Match:
@@ -84,9 +87,8 @@ class Views:
         similarities = products(view.gist, self._gists)[0]
         nearest = int(similarities.argmax())
         similarity = similarities.item(nearest)
-        return Match(
-            box, view, nearest, similarity, (similarity + float(np.vdot(view.gist, self._mean.gist))) / 2
-        )
+        resemblance = (similarity + float(np.vdot(view.gist, self._mean.gist))) / 2
+        return Match(box, view, nearest, similarity, resemblance, similarities.item(0))
 
     def familiarity(self, match: Match) -> float:
         """A match's resemblance, where the target's usual one is 1."""
@@ -96,50 +98,42 @@ class Views:
         """The box shifted and stretched so that it frames the target as the past views do."""
         # On an unchanged target the gradients are exact, and the rougher cues would only add error.
         rough = 1 - max(match.similarity, 0.0) ** 4
-        stored = self._equations(match.view, self._stored[match.nearest], rough)
-        system = (
-            self._equations(match.view, self._mean, rough) + _STORED_WEIGHT * match.similarity**2 * stored
-        )
+        system = self._equations(match.view, self._mean, rough)
+        for weight, stored in (
+            (_NEAREST_WEIGHT * match.similarity**2, self._stored[match.nearest]),
+            (_GIVEN_WEIGHT * max(match.likeness_to_given, 0.0), self._stored[0]),
+        ):
+            system += weight * self._equations(match.view, stored, rough)
         stiffness = _ASPECT_STIFFNESS * (system[2, 2] + system[3, 3]) / 2
         system[2:, 2:4] += ((stiffness, -stiffness), (-stiffness, stiffness))
         dx, dy, sx, sy = np.linalg.solve(system[:, :4] + 0.01 * np.eye(4), system[:, 4]).clip(-1, 1).tolist()
-        # Alignment cannot notice a limb, nor undo old drift. An edge that the colours spill over moves out.
+        # Alignment holds on to one part of a bending target, so the box also leans toward spilled colours.
         spill, contrast = self._spill(match.view)
         push = _SPILL_GAIN * rough * contrast * (spill - self._given_spill).clip(-0.5, 0.5)
         left, right, top, bottom = push.tolist()
         box, cell = match.box, trust * _MARGIN / _SIDE
-        moved = box.moved(
-            (_SHIFT_GAIN * dx + 2 * (right - left)) * cell * box.w,
-            (_SHIFT_GAIN * dy + 2 * (bottom - top)) * cell * box.h,
-        )
-        return moved.scaled(
-            _stretch(trust * (sx + (left + right) / 2)), _stretch(trust * (sy + (top + bottom) / 2))
-        )
+        dx, dy = _SHIFT_GAIN * dx + right - left, _SHIFT_GAIN * dy + bottom - top
+        return box.moved(dx * cell * box.w, dy * cell * box.h).scaled(_stretch(trust * sx), _stretch(trust * sy))
 
     def learn(self, image: Image, match: Match, box: Box, trust: float) -> None:
         """Learn that the target is at `box`, after this match. `trust` is from 0 to 1."""
         self._frames += 1
-        self._last_used[match.nearest] = max(self._last_used[match.nearest], self._frames)
         self._usual.note(match.resemblance, trust)
         if self._frames % _LEARN_INTERVAL:
             return
         view, mean = self._look(image, box), self._mean.maps
         mean += _LEARN_INTERVAL * trust * max(_RATE, 1 / (self._frames + _FIRST_WEIGHT)) * (view.maps - mean)
         self._mean = View(mean, _gist(mean))
-        if match.similarity < _NEW_BELOW and trust > 0.9 and self._capacity > 1:
-            self._store(view, self._frames)
+        if match.similarity < _NEW_BELOW and trust > 0.9 and len(self._stored) < self._capacity:
+            self._store([*self._stored, view])
 
     def _look(self, image: Image, box: Box) -> View:
         maps = cell_maps(image, box.scaled(_MARGIN, _MARGIN), _SIDE, self._colours)[0][: LIKELIHOOD + 1]
         _level_contrast(maps)
         return View(maps, _gist(maps))
 
-    def _store(self, view: View, last_used: float) -> None:
-        if len(self._stored) == self._capacity:
-            stalest = int(np.argmin(self._last_used))
-            del self._stored[stalest], self._last_used[stalest]
-        self._stored.append(view)
-        self._last_used.append(last_used)
+    def _store(self, views: list[View]) -> None:
+        self._stored = views[: self._capacity]
         self._gists = np.concatenate([stored.gist for stored in self._stored])
 
     def _equations(self, view: View, template: View, rough: float) -> NDArray[np.float64]:
