@@ -6,6 +6,7 @@ from foldtrack import Box, FoldtrackError
 from foldtrack.frame import YuvFrame
 from foldtrack.scenes import compose, texture
 from foldtrack.vision.image import FrameReader, Image, to_grey
+from foldtrack.vision.resample import Plane
 
 RGB = compose(texture(0, 90, 70, contrast=50), [])
 BOX = Box(-7.3, 11.6, 61.5, 70.2)
@@ -41,8 +42,10 @@ def test_the_finest_checks_shrink_to_flat_grey(shrink):
 
 
 def test_a_large_shrink_stays_centred():
-    ramp = np.tile(np.arange(1000, dtype=np.float32) + 0.5, (1, 40, 1))
-    error = Image.of_maps(ramp).patch(Box(100, 0, 800, 40), (1, 40))[0, 0] - (110 + 20 * np.arange(40))
+    ramp = np.tile(np.arange(1000, dtype=np.float32) + 0.5, (40, 1))[..., None]
+    error = Image([Plane(ramp)], 1000, 40).patch(Box(100, 0, 800, 40), (1, 40))[0, 0] - (
+        110 + 20 * np.arange(40)
+    )
     assert abs(error.mean()) < 0.15
     assert np.abs(error).max() < 1.5
 

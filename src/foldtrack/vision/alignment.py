@@ -1,43 +1,54 @@
 """Lucas and Kanade's alignment on feature maps: the shift and stretch that take a template onto a sample."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 from foldtrack.vision.kernels import Floats, kernel
 
 
-def normal_equations(sample: Floats, template: Floats, weights: Floats) -> NDArray[np.float64]:
+def normal_equations(
+    sample: Floats, templates: Floats, shares: Sequence[float], channels: range, weights: Floats
+) -> NDArray[np.float64]:
     """The 4 x 5 matrix [H | g] of one Gauss-Newton step, for square maps and a weight for each cell.
 
-    Solving H p = g gives the shift in x and y, in cells, and the relative stretch about the centre.
-    The matrices of several templates or groups of channels add up. The outermost cells are left out.
+    Solving H p = g gives the shift in x and y, in cells, and the relative stretch about the centre. Each of a
+    stack of templates counts by its share, and the matrices of groups of channels add up. The outermost
+    cells are left out.
     """
-    if (
-        sample.shape != template.shape
-        or not sample.shape[1] == sample.shape[2] == len(weights) == weights.shape[1]
+    side = len(weights)
+    if templates.shape != (len(shares), *sample.shape) or not sample.shape[1:] == weights.shape == (
+        side,
+        side,
     ):
         raise ValueError("the maps differ in shape")
-    return _normal_equations(sample, template, weights)
+    first, stop, _ = slice(channels.start, channels.stop).indices(len(sample))
+    return _normal_equations(sample, templates, np.array(shares, np.float32), first, stop, weights)
 
 
-@kernel("f8[:, ::1](f4[:, :, ::1], f4[:, :, ::1], f4[:, ::1])")
-def _normal_equations(sample: Floats, template: Floats, weights: Floats) -> NDArray[np.float64]:
-    channels, side, _ = sample.shape
+@kernel("f8[:, ::1](f4[:, :, ::1], f4[:, :, :, ::1], f4[::1], i8, i8, f4[:, ::1])", brief=True)
+def _normal_equations(
+    sample: Floats, templates: Floats, shares: Floats, first: int, stop: int, weights: Floats
+) -> NDArray[np.float64]:
+    side = len(weights)
     count = side * (side - 2)
     sums = np.zeros((5, count), np.float32)
     xx, xy, yy, xr, yr = sums[0], sums[1], sums[2], sums[3], sums[4]
-    for c in range(channels):
-        above, seen = template[c].reshape(-1), sample[c].reshape(-1)[side:]
-        left, middle, right, below = above[side - 1 :], above[side:], above[side + 1 :], above[2 * side :]
-        for i in range(count):
-            gx, gy = np.float32(0.5) * (right[i] - left[i]), np.float32(0.5) * (below[i] - above[i])
-            xx[i] += gx * gx
-            xy[i] += gx * gy
-            yy[i] += gy * gy
-        for i in range(count):
-            residual = np.float32(0.5) * (middle[i] - seen[i])
-            xr[i] += (right[i] - left[i]) * residual
-            yr[i] += (below[i] - above[i]) * residual
+    for n in range(len(templates)):
+        for c in range(first, stop if shares[n] else first):
+            above, seen = templates[n, c].reshape(-1), sample[c].reshape(-1)[side:]
+            left, middle, right, below = above[side - 1 :], above[side:], above[side + 1 :], above[2 * side :]
+            quarter, half = np.float32(0.25) * shares[n], np.float32(0.5) * shares[n]
+            for i in range(count):
+                gx, gy = right[i] - left[i], below[i] - above[i]
+                xx[i] += quarter * gx * gx
+                xy[i] += quarter * gx * gy
+                yy[i] += quarter * gy * gy
+            for i in range(count):
+                residual = half * (middle[i] - seen[i])
+                xr[i] += (right[i] - left[i]) * residual
+                yr[i] += (below[i] - above[i]) * residual
     system, lever = np.zeros((4, 5)), np.ones(4)
     for row in range(1, side - 1):
         for column in range(1, side - 1):

@@ -2,8 +2,10 @@
 
 It minimises, over every cyclic shift of every past sample x with its label y,
 
-    sum of weight * |correlate(filter, x) - y|^2  +  ridge * |filter / support|^2.
+    sum of weight * (|correlate(filter, x) - y|^2  +  manifold * |correlate(filter, x - x before)|^2)
+        +  ridge * |filter / support|^2.
 
+The second term is MRCT's manifold term, on the graph that joins each view to the one before it.
 The samples enter only through a small matrix for each frequency, as in MRCT's block solve. The support
 ties the frequencies together, so conjugate gradients finish the solve, starting from the last filter.
 """
@@ -15,7 +17,7 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from foldtrack.vision.fourier import cyclic_shifts
-from foldtrack.vision.kernels import Floats, Spectrum, kernel
+from foldtrack.vision.kernels import Floats, Spectrum, kernel, subroutine
 
 _TINY = np.float32(1e-20)
 
@@ -26,8 +28,11 @@ UPSAMPLING = 2
 class BoundedFilter:
     """For square samples. The support is a profile down the rows times one across the columns."""
 
-    def __init__(self, channels: int, label: Floats, down: Floats, across: Floats, ridge: float) -> None:
-        side = len(label)
+    def __init__(
+        self, first_hat: Spectrum, label: Floats, down: Floats, across: Floats, ridge: float, manifold: float
+    ) -> None:
+        channels, side = len(first_hat), len(label)
+        self._manifold, self._last_hat = manifold, first_hat
         self._label_hat = np.ascontiguousarray(fft.rfft2(label).real)
         self._ridge = np.float32(ridge * side * side)
         rows, columns = np.flatnonzero(down), np.flatnonzero(across)
@@ -41,39 +46,43 @@ class BoundedFilter:
         self.filter_hat = np.zeros((channels, *self._label_hat.shape), np.complex64)
         self._goal_hat = np.zeros_like(self.filter_hat)
         self._covariance = np.zeros((2, channels * (channels + 1) // 2, self._label_hat.size), np.float32)
+        self.remember(first_hat, 1.0)
 
-    def respond(self, filter_hat: Spectrum, sample_hat: Spectrum) -> Floats:
-        """This or an earlier filter's score for each cyclic shift, UPSAMPLING times as fine as the cells."""
-        return _to_cells(_correlate(filter_hat, sample_hat), self._interpolate)
+    def respond(self, filters_hat: Spectrum, sample_hat: Spectrum) -> Floats:
+        """For a stack of filters, the score of each cyclic shift, UPSAMPLING times as fine as the cells."""
+        self._check(sample_hat.shape, filters_hat.shape[1:])
+        return _respond(filters_hat, sample_hat, self._interpolate)
 
-    def remember(self, sample_hat: Spectrum, rate: float) -> None:
-        """Blend in a sample with the target at its centre. The filter changes only in `solve`."""
-        _accumulate(self._covariance, sample_hat, 1 - rate, rate)
-        self._goal_hat += np.float32(rate) * (sample_hat * self._label_hat - self._goal_hat)
+    def remember(self, sample_hat: Spectrum, rate: float, *, follows: bool = True) -> None:
+        """Blend in a sample with the target at its centre. The filter changes only in `solve`.
+
+        Unless it `follows` the last sample in the video, the manifold term does not join the two.
+        """
+        self._check(sample_hat.shape)
+        last_hat, self._last_hat = self._last_hat, sample_hat
+        _accumulate(self._covariance, sample_hat, last_hat, 1 - rate, rate, follows * self._manifold * rate)
+        _blend_goal(self._goal_hat, sample_hat, self._label_hat, rate)
 
     def reject(self, sample_hat: Spectrum, weight: float) -> None:
         """Add a negative sample: all its shifts are labelled 0."""
-        _accumulate(self._covariance, sample_hat, 1, weight)
+        self._check(sample_hat.shape)
+        _accumulate(self._covariance, sample_hat, sample_hat, 1, weight, 0)
 
     def solve(self, iterations: int) -> None:
         """Take some steps of conjugate gradients."""
-        misfit_hat = self._goal_hat - _multiply(self._covariance, self.filter_hat)
-        residual = _to_cells(misfit_hat, self._inverse) - self._ridge * self._weights
-        direction, energy = residual.copy(), np.vdot(residual, residual)
-        for _ in range(iterations):
-            if energy < 1e-12:
-                break
-            effect = _to_cells(
-                _multiply(self._covariance, _to_spectrum(direction, self._forward)), self._inverse
-            )
-            effect += self._ridge * direction
-            step = energy / np.vdot(direction, effect)
-            self._weights += step * direction
-            residual -= step * effect
-            previous, energy = energy, np.vdot(residual, residual)
-            direction *= energy / previous
-            direction += residual
-        self.filter_hat = _to_spectrum(self._weights, self._forward)
+        self.filter_hat = _solve(
+            self._weights,
+            self._covariance,
+            self._goal_hat,
+            self._ridge,
+            self._forward,
+            self._inverse,
+            iterations,
+        )
+
+    def _check(self, *shapes: tuple[int, ...]) -> None:
+        if any(shape != self._goal_hat.shape for shape in shapes):
+            raise ValueError("a spectrum differs in shape from the first")
 
 
 Line = NDArray[Any]
@@ -100,47 +109,84 @@ def _inverse_of(forward: Transform, side: int) -> Transform:
     return np.ascontiguousarray(forward[0].conj().T), np.ascontiguousarray(forward[1].T * counts, np.float32)
 
 
-def _to_spectrum(cells: Floats, transform: Transform) -> Spectrum:
-    return transform[0] @ (cells @ transform[1]).view(np.complex64)
+_TRANSFORM = "Tuple((c8[:, ::1], f4[:, ::1]))"
 
 
-def _to_cells(spectrum: Spectrum, transform: Transform) -> Floats:
-    return (transform[0] @ spectrum).view(np.float32) @ transform[1]
+@subroutine
+def _to_spectra(cells: Floats, transform: Transform) -> Spectrum:
+    down, across = transform
+    spectra = np.empty((len(cells), len(down), across.shape[1] // 2), np.complex64)
+    for c in range(len(cells)):
+        np.dot(down, np.dot(cells[c], across).view(np.complex64), spectra[c])
+    return spectra
 
 
-@kernel("c8[:, ::1](c8[:, :, ::1], c8[:, :, ::1])")
-def _correlate(filter_hat: Spectrum, sample_hat: Spectrum) -> Spectrum:
-    channels, rows, columns = filter_hat.shape
-    total = np.zeros(rows * columns, np.complex64)
-    f, x = filter_hat.reshape(channels, -1), sample_hat.reshape(channels, -1)
-    for c in range(channels):
-        for i in range(len(total)):
-            total[i] += f[c, i].conjugate() * x[c, i]
-    return total.reshape(rows, columns)
+@subroutine
+def _to_cells(spectra: Spectrum, transform: Transform) -> Floats:
+    down, across = transform
+    cells = np.empty((len(spectra), len(down), across.shape[1]), np.float32)
+    for c in range(len(spectra)):
+        np.dot(np.dot(down, spectra[c]).view(np.float32), across, cells[c])
+    return cells
 
 
-@kernel("void(f4[:, :, ::1], c8[:, :, ::1], f4, f4)")
-def _accumulate(covariance: Floats, sample_hat: Spectrum, keep: float, weight: float) -> None:
-    """Add x x^H at each frequency. Only the lower triangle is held, as real and imaginary planes."""
-    x, count = sample_hat.reshape(len(sample_hat), -1), covariance.shape[2]
-    re, im = np.empty(x.shape, np.float32), np.empty(x.shape, np.float32)
-    pair = 0
+@kernel(f"f4[:, :, ::1](c8[:, :, :, ::1], c8[:, :, ::1], {_TRANSFORM})")
+def _respond(filters_hat: Spectrum, sample_hat: Spectrum, interpolate: Transform) -> Floats:
+    count, channels, rows, columns = filters_hat.shape
+    totals = np.zeros((count, rows * columns), np.complex64)
+    f, x = filters_hat.reshape(count, channels, -1), sample_hat.reshape(channels, -1)
+    for n in range(count):
+        for c in range(channels):
+            for i in range(rows * columns):
+                totals[n, i] += f[n, c, i].conjugate() * x[c, i]
+    return _to_cells(totals.reshape(count, rows, columns), interpolate)
+
+
+@kernel("void(c8[:, :, ::1], c8[:, :, ::1], f4[:, ::1], f4)", brief=True)
+def _blend_goal(goal_hat: Spectrum, sample_hat: Spectrum, label_hat: Floats, rate: float) -> None:
+    goal, x, y = (
+        goal_hat.reshape(len(goal_hat), -1),
+        sample_hat.reshape(len(goal_hat), -1),
+        label_hat.reshape(-1),
+    )
+    for c in range(len(goal)):
+        for i in range(len(y)):
+            goal[c, i] += rate * (x[c, i] * y[i] - goal[c, i])
+
+
+@kernel("void(f4[:, :, ::1], c8[:, :, ::1], c8[:, :, ::1], f4, f4, f4)")
+def _accumulate(
+    covariance: Floats, sample_hat: Spectrum, last_hat: Spectrum, keep: float, weight: float, tie: float
+) -> None:
+    """At each frequency, add weight x x^H + tie d d^H, where d is x less the last sample.
+
+    Only the lower triangle is held, as real and imaginary planes.
+    """
+    x, last = sample_hat.reshape(len(sample_hat), -1), last_hat.reshape(len(sample_hat), -1)
+    parts = np.empty((4, len(x), x.shape[1]), np.float32)
+    re, im, d_re, d_im = parts[0], parts[1], parts[2], parts[3]
+    count, pair = x.shape[1], 0
     for a in range(len(x)):
         for i in range(count):
             re[a, i], im[a, i] = x[a, i].real, x[a, i].imag
+        for i in range(count):
+            d_re[a, i], d_im[a, i] = re[a, i] - last[a, i].real, im[a, i] - last[a, i].imag
         for b in range(a + 1):
             real, imaginary = covariance[0, pair], covariance[1, pair]
             for i in range(count):
                 # The tiny constant keeps a channel that has gone blank from decaying into subnormal numbers.
-                real[i] = keep * real[i] + weight * (re[a, i] * re[b, i] + im[a, i] * im[b, i] + _TINY)
-            for i in range(count):
-                imaginary[i] = keep * imaginary[i] + weight * (
-                    im[a, i] * re[b, i] - re[a, i] * im[b, i] + _TINY
+                own = re[a, i] * re[b, i] + im[a, i] * im[b, i] + _TINY
+                real[i] = (
+                    keep * real[i] + weight * own + tie * (d_re[a, i] * d_re[b, i] + d_im[a, i] * d_im[b, i])
                 )
+            for i in range(count):
+                own = im[a, i] * re[b, i] - re[a, i] * im[b, i] + _TINY
+                tied = d_im[a, i] * d_re[b, i] - d_re[a, i] * d_im[b, i]
+                imaginary[i] = keep * imaginary[i] + weight * own + tie * tied
             pair += 1
 
 
-@kernel("c8[:, :, ::1](f4[:, :, ::1], c8[:, :, ::1])")
+@subroutine
 def _multiply(covariance: Floats, filter_hat: Spectrum) -> Spectrum:
     product = np.empty_like(filter_hat)
     f, out = filter_hat.reshape(len(filter_hat), -1), product.reshape(len(filter_hat), -1)
@@ -166,3 +212,35 @@ def _multiply(covariance: Floats, filter_hat: Spectrum) -> Spectrum:
         for i in range(count):
             out[a, i] = np.complex64(complex(sum_re[i], sum_im[i]))
     return product
+
+
+@kernel(f"c8[:, :, ::1](f4[:, :, ::1], f4[:, :, ::1], c8[:, :, ::1], f4, {_TRANSFORM}, {_TRANSFORM}, i8)")
+def _solve(
+    weights: Floats,
+    covariance: Floats,
+    goal_hat: Spectrum,
+    ridge: float,
+    forward: Transform,
+    inverse: Transform,
+    iterations: int,
+) -> Spectrum:
+    """Improve the weights in place, and return their filter."""
+    solution, residual = weights.reshape(-1), _to_cells(goal_hat, inverse).reshape(-1)
+    direction, energy = solution.copy(), 1.0
+    # The first round only takes the effect of the starting weights off the residual.
+    for iteration in range(iterations + 1):
+        spectra = _multiply(covariance, _to_spectra(direction.reshape(weights.shape), forward))
+        effect, curvature = _to_cells(spectra, inverse).reshape(-1), 0.0
+        for i in range(len(effect)):
+            effect[i] += ridge * direction[i]
+            curvature += direction[i] * effect[i]
+        step, previous, energy = energy / curvature if iteration else 1.0, energy, 0.0
+        for i in range(len(effect)):
+            solution[i] += step * direction[i] if iteration else 0.0
+            residual[i] -= step * effect[i]
+            energy += residual[i] * residual[i]
+        if energy < 1e-12:
+            break
+        for i in range(len(effect)):
+            direction[i] = residual[i] + (energy / previous * direction[i] if iteration else 0.0)
+    return _to_spectra(weights, forward)

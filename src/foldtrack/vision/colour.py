@@ -48,22 +48,43 @@ class ColourModel:
         _describe(patch, self._posterior, grey, bins, cells)
         return grey, bins
 
+    def likelihoods(self, patch: Floats) -> Floats:
+        """The target's probability for each pixel."""
+        return _look_up(patch, self._posterior)
+
 
 @subroutine
 def _level(value: np.float32) -> np.int32:
     return np.int32(value * np.float32(_LEVELS / 256) + np.float32(0.5 * _LEVELS / 256)) & (_LEVELS - 1)
 
 
+@subroutine
+def _find_bins(patch: Floats, bins: Bins) -> None:
+    channels = patch.reshape(len(patch), -1)
+    red, green, blue = channels[0], channels[len(patch) // 2], channels[len(patch) - 1]
+    for i in range(len(red)):
+        bins[i] = (_level(red[i]) * _LEVELS + _level(green[i])) * _LEVELS + _level(blue[i])
+
+
+@kernel("f4[:, ::1](f4[:, :, ::1], f4[::1])", brief=True)
+def _look_up(patch: Floats, posterior: Floats) -> Floats:
+    likelihoods = np.empty((patch.shape[1], patch.shape[2]), np.float32)
+    flat, bins = likelihoods.reshape(-1), np.empty(likelihoods.size, np.uint16)
+    _find_bins(patch, bins)
+    for i in range(len(bins)):
+        flat[i] = posterior[bins[i]]
+    return likelihoods
+
+
 @kernel("void(f4[:, :, ::1], f4[::1], f4[:, ::1], u2[:, ::1], f4[:, :, ::1])")
 def _describe(patch: Floats, posterior: Floats, grey: Floats, bins: Bins, cells: Floats) -> None:
     channels, width = patch.reshape(len(patch), -1), patch.shape[2]
     red, green, blue = channels[0], channels[len(patch) // 2], channels[len(patch) - 1]
-    flat_grey, flat_bins = grey.reshape(-1), bins.reshape(-1)
+    flat_grey = grey.reshape(-1)
     quarter, half = np.float32(0.25), np.float32(0.5)
     for i in range(len(red)):
         flat_grey[i] = quarter * (red[i] + blue[i]) + half * green[i]
-    for i in range(len(red)):
-        flat_bins[i] = (_level(red[i]) * _LEVELS + _level(green[i])) * _LEVELS + _level(blue[i])
+    _find_bins(patch, bins.reshape(-1))
     sums = np.empty((3, width), np.float32)
     unit, brightness = np.float32(1 / (255 * CELL * CELL)), np.float32(0)
     for row in range(cells.shape[1]):

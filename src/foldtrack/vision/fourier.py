@@ -38,9 +38,8 @@ def gaussian_label(shape: Shape, sigma: float) -> Floats:
 
 def recentred(x_hat: Spectrum, shape: Shape, dx: float, dy: float) -> Spectrum:
     """The spectrum of x as it would be sampled `dx`, `dy` cells further on."""
-    ramp = np.empty(x_hat.shape[-2:], np.complex64)
-    _phase_ramp(dx / shape[1], dy / shape[0], ramp)
-    return x_hat * ramp
+    spectra = np.ascontiguousarray(x_hat, np.complex64).reshape(-1, *x_hat.shape[-2:])
+    return _turn_phases(spectra, dx / shape[1], dy / shape[0]).reshape(x_hat.shape)
 
 
 def find_peak(response: Floats, *, refine: bool = True) -> Peak:
@@ -69,13 +68,19 @@ def summit(before: float, at: float, after: float) -> tuple[float, float]:
     return offset, at * math.expm1(rise) if gaussian else rise
 
 
-@kernel("void(f8, f8, c8[:, ::1])")
-def _phase_ramp(x_share: float, y_share: float, ramp: Spectrum) -> None:
-    rows, columns = ramp.shape
+@kernel("c8[:, :, ::1](c8[:, :, ::1], f8, f8)", brief=True)
+def _turn_phases(spectra: Spectrum, x_share: float, y_share: float) -> Spectrum:
+    count, rows, columns = spectra.shape
+    ramp, turned = np.empty(rows * columns, np.complex64), np.empty_like(spectra)
     step = complex(math.cos(2 * math.pi * x_share), math.sin(2 * math.pi * x_share))
     for y in range(rows):
         angle = 2 * math.pi * y_share * (y if 2 * y < rows else y - rows)
         phase = complex(math.cos(angle), math.sin(angle))
         for x in range(columns):
-            ramp[y, x] = phase
+            ramp[y * columns + x] = phase
             phase *= step
+    source, out = spectra.reshape(count, -1), turned.reshape(count, -1)
+    for n in range(count):
+        for i in range(len(ramp)):
+            out[n, i] = source[n, i] * ramp[i]
+    return turned

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from foldtrack.box import Box
 from foldtrack.errors import FoldtrackError
 from foldtrack.frame import Frame, YuvFrame
-from foldtrack.vision.kernels import Floats
+from foldtrack.vision.kernels import Floats, kernel
 from foldtrack.vision.resample import PIXEL_TYPES, Plane
 
 WHITE = 255.0
@@ -28,11 +28,6 @@ class Image:
         self._planes, self._colour_map = planes, colour_map
         self._stored_channels = sum(plane.channels for plane in planes)
 
-    @classmethod
-    def of_maps(cls, maps: Floats) -> "Image":
-        """Channels x rows x columns of any values, such as a patch or its features, to be sampled in turn."""
-        return cls([Plane(channel[..., None]) for channel in maps], maps.shape[2], maps.shape[1])
-
     def patch(self, box: Box, shape: tuple[int, int]) -> Floats:
         """A box as channels x rows x columns: averaged when shrunk, with the border replicated."""
         return self.patches([box], shape)[0]
@@ -47,13 +42,26 @@ class Image:
             channel += plane.channels
         if self._colour_map is None:
             return out
-        matrix, offset = self._colour_map
-        with np.errstate(invalid="ignore", over="ignore"):
-            out = matrix @ out.reshape(len(table), channel, shape[0] * shape[1])
-        out += offset
-        # Unlike clip, these also replace NaN.
-        np.fmin(np.fmax(out, np.float32(0), out=out), np.float32(WHITE), out=out)
-        return out.reshape(len(table), len(matrix), *shape)
+        mapped = _map_colours(out.reshape(len(table), channel, shape[0] * shape[1]), *self._colour_map)
+        return mapped.reshape(*mapped.shape[:2], *shape)
+
+
+@kernel("f4[:, :, ::1](f4[:, :, ::1], f4[:, ::1], f4[:, ::1])", brief=True)
+def _map_colours(patches: Floats, matrix: Floats, offset: Floats) -> Floats:
+    """`matrix @ patches + offset`, kept from 0 to WHITE. NaN becomes 0."""
+    mapped = np.empty((len(patches), len(matrix), patches.shape[2]), np.float32)
+    for n in range(len(patches)):
+        for c in range(len(matrix)):
+            out, start = mapped[n, c], offset[c, 0]
+            for i in range(len(out)):
+                out[i] = start
+            for k in range(patches.shape[1]):
+                stored, gain = patches[n, k], matrix[c, k]
+                for i in range(len(out)):
+                    out[i] += gain * stored[i]
+            for i in range(len(out)):
+                out[i] = min(out[i], np.float32(WHITE)) if out[i] > 0 else np.float32(0)
+    return mapped
 
 
 class FrameReader:

@@ -25,16 +25,20 @@ _OPTIONS: dict[str, Any] = {
 READ_ONLY_BYTES = types.Array(types.uint8, 1, "C", readonly=True)
 
 
-def kernel(signature: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Compile a loop for one signature, as its module loads, so that nothing compiles in mid-video."""
+def kernel(signature: Any, *, brief: bool = False) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Compile a loop for one signature, as its module loads, so that nothing compiles in mid-video.
+
+    A brief one keeps the GIL: for a few microseconds' work, handing it to another thread costs more.
+    """
+    options = _OPTIONS | {"nogil": not brief}
 
     def compile_once(function: Callable[..., Any]) -> Callable[..., Any]:
         try:
             with event.install_listener("numba:compile", _Announcer("later runs start at once")):
-                return numba.njit(signature, cache=True, **_OPTIONS)(function)
+                return numba.njit(signature, cache=True, **options)(function)
         except (RuntimeError, OSError):  # No cache folder can be written, or the disk is full.
             _announce("to do so only once, set NUMBA_CACHE_DIR to a folder that can be written")
-            return numba.njit(signature, **_OPTIONS)(function)
+            return numba.njit(signature, **options)(function)
 
     return compile_once
 

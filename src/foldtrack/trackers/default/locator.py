@@ -7,21 +7,21 @@ import numpy as np
 
 from foldtrack.box import Box
 from foldtrack.trackers.default.usual import Usual
-from foldtrack.trackers.default.window import Sample, Window
+from foldtrack.trackers.default.window import DISTANCES, Sample, Window
 from foldtrack.vision.bounded_filter import UPSAMPLING, BoundedFilter
 from foldtrack.vision.colour import ColourModel
 from foldtrack.vision.fourier import find_peak
 from foldtrack.vision.image import Image
-from foldtrack.vision.kernels import Floats
+from foldtrack.vision.kernels import Floats, kernel
 
 _RIDGE = 0.004
 _RATE = 0.028
 _FIRST_WEIGHT = 7.0
 """The first view counts as this many frames."""
-_GUESS = 0.7
-_SLOW_FIRST = 3.0
-_PRIOR = 0.15
-_PRIOR_WIDTH = 1.0
+_LATER_PEAK = 0.7
+"""A filter fits the view that it was made from better than any later one, by about this much."""
+_DISTANCE_COST = 0.15
+"""What a peak loses for lying far from where the target was expected."""
 _COLOUR_RATE = 0.04
 _COLOUR_WEIGHT = 0.6
 """Of the colours' likelihood in the response, whose usual peak is 1."""
@@ -30,25 +30,24 @@ _ITERATIONS = 7
 _FIRST_ITERATIONS = 30
 _PEAK_RATE = 0.03
 _SLOW_RATE = 0.006
+_SLOW_FIRST_WEIGHT = 3.0
 _SLOW_PEAK_RATE = 0.01
 _SLOW_SURE = 0.8
 """The slow filter hardly learns from what it scores lower than this."""
-_SLOW_IN_CONFIDENCE = 0.15
+_SLOW_IN_SCORE = 0.15
 _SLOW_IN_POSITION = 0.35
 _SLOW_IN_IDENTITY = 0.6
 _CORRECTION_RATE = 0.5
 
 
 class Responses(NamedTuple):
-    """Each filter's score for each shift of a sample, where its usual peak is 1."""
-
     sample: Sample
-    quick: Floats
-    slow: Floats
+    scores: Floats
+    """The quick and the slow filter's, for each shift of the sample."""
 
 
 class Sighting(NamedTuple):
-    """The best box in a window, and the scores there."""
+    """The best box in a window, and each filter's score there, where its usual one is 1."""
 
     responses: Responses
     box: Box
@@ -57,11 +56,13 @@ class Sighting(NamedTuple):
     quick: float
     slow: float
     likelihood: float
+    clutter: float
+    """The deviation of the scores over the window. In busy surroundings a high peak is often chance."""
 
     @property
-    def confidence(self) -> float:
+    def score(self) -> float:
         """How much it looks like the target of late."""
-        return self.quick + _SLOW_IN_CONFIDENCE * (self.slow - self.quick)
+        return self.quick + _SLOW_IN_SCORE * (self.slow - self.quick)
 
     @property
     def identity(self) -> float:
@@ -73,26 +74,22 @@ class Locator:
     """The quick filter fits the recent frames. The slow one averages it, over the frames it agrees with."""
 
     def __init__(self, image: Image, box: Box, colours: ColourModel, manifold: float) -> None:
-        self._window, self._manifold = Window(image, box, colours), manifold
+        self._window = Window(image, box, colours)
         sample = self._window.sample(image, box)
         self._filter = BoundedFilter(
-            len(sample.features_hat), self._window.label, *self._window.support, _RIDGE
+            sample.features_hat, self._window.label, *self._window.support, _RIDGE, manifold
         )
-        self._filter.remember(sample.features_hat, 1.0)
         self._filter.solve(_FIRST_ITERATIONS)
-        self._slow_hat, self._last_hat = self._filter.filter_hat.copy(), sample.features_hat
-        # A filter fits the view it was made from far better than any later one.
-        peak = _GUESS * float(self._filter.respond(self._slow_hat, sample.features_hat).max())
+        self._filters_hat = np.stack([self._filter.filter_hat] * 2)
+        peak = _LATER_PEAK * float(self._filter.respond(self._filters_hat, sample.features_hat).max())
         self._peak, self._slow_peak = Usual(peak, _PEAK_RATE), Usual(peak, _SLOW_PEAK_RATE)
         self.likelihood = Usual(sample.likelihoods.item(0, 0), _PEAK_RATE)
-        u = (np.fft.fftfreq(2 * len(self._window.label)) * 3.6).astype(np.float32)
-        d = u[:, None] ** 2 + u**2
-        self._far = d / (d + _PRIOR_WIDTH**2)
-        self._weight, self._slow_weight, self._frames = _FIRST_WEIGHT, _SLOW_FIRST, 0
+        self._weight, self._slow_weight, self._frames = _FIRST_WEIGHT, _SLOW_FIRST_WEIGHT, 0
+        self._slow_owed = 0.0
 
     def follow(self, image: Image, box: Box) -> Sighting:
         """The target near a box where it is expected."""
-        return self._best(self._respond(image, box), _SLOW_IN_POSITION, _PRIOR)
+        return self._best(self._respond(image, box), _SLOW_IN_POSITION, _DISTANCE_COST)
 
     def seek(self, image: Image, box: Box) -> Sighting:
         """Whatever is most like the target of old, near a box where it might be."""
@@ -102,25 +99,25 @@ class Locator:
         """What `seek` would have found in the same window."""
         return self._best(sighting.responses, _SLOW_IN_IDENTITY)
 
-    def learn(self, sighting: Sighting, box: Box, trust: float) -> None:
-        """Learn that the target is at `box`, in this sighting's window. `trust` is from 0 to 1."""
-        slow_trust = trust * min(sighting.slow / _SLOW_SURE, 1.0) ** 3
+    def learn(self, sighting: Sighting, box: Box, trust: float, lasting_trust: float) -> None:
+        """Learn that the target is at `box`, in this sighting's window.
+
+        Both trusts are from 0 to 1. The second is for the slow filter and the colours.
+        """
+        slow_trust = lasting_trust * min(sighting.slow / _SLOW_SURE, 1.0) ** 3
         self._peak.note(sighting.quick * self._peak.value, trust)
         self._slow_peak.note(sighting.slow * self._slow_peak.value, slow_trust)
         self.likelihood.note(sighting.likelihood, trust)
         self._weight, self._slow_weight = self._weight + trust, self._slow_weight + slow_trust
-        self._follow_quick_filter(slow_trust * max(_SLOW_RATE, 1 / self._slow_weight))
+        self._slow_owed += (1 - self._slow_owed) * slow_trust * max(_SLOW_RATE, 1 / self._slow_weight)
 
-        rate = trust * max(_RATE, 1 / self._weight)
-        positive_hat = self._window.centred(sighting.responses.sample, box)
-        self._filter.remember(positive_hat, rate)
-        if self._manifold:  # Neighbouring views should get the same response, so their difference gets none.
-            self._filter.reject(positive_hat - self._last_hat, self._manifold * rate)
-            self._last_hat = positive_hat
-        self._window.learn_colours(sighting.responses.sample, box, _COLOUR_RATE * trust)
+        sample = sighting.responses.sample
+        self._filter.remember(self._window.centred(sample, box), trust * max(_RATE, 1 / self._weight))
+        self._window.learn_colours(sample, box, _COLOUR_RATE * lasting_trust)
         self._frames += 1
         if self._frames % _SOLVE_INTERVAL == 0 or self._frames < 4:
-            self._filter.solve(_ITERATIONS)
+            self._teach_slow_filter(self._slow_owed)
+            self._solve(_ITERATIONS)
 
     def reject(self, sighting: Sighting, frames: float) -> None:
         """Learn that the target is nowhere in this sighting's window, with the weight of so many frames."""
@@ -129,29 +126,57 @@ class Locator:
     def correct(self, image: Image, box: Box) -> None:
         """Learn from a box that is certain, and keep the past at half its weight."""
         self._window.learn_colours(self._window.sample(image, box), box, _CORRECTION_RATE)
-        self._last_hat = self._window.sample(image, box).features_hat
-        self._filter.remember(self._last_hat, _CORRECTION_RATE)
-        self._filter.solve(2 * _ITERATIONS)
-        self._follow_quick_filter(_CORRECTION_RATE)
+        self._filter.remember(self._window.sample(image, box).features_hat, _CORRECTION_RATE, follows=False)
+        self._solve(2 * _ITERATIONS)
+        self._teach_slow_filter(_CORRECTION_RATE)
 
-    def _follow_quick_filter(self, rate: float) -> None:
-        self._slow_hat += np.float32(rate) * (self._filter.filter_hat - self._slow_hat)
+    def _solve(self, iterations: int) -> None:
+        self._filter.solve(iterations)
+        self._filters_hat[0] = self._filter.filter_hat
+
+    def _teach_slow_filter(self, rate: float) -> None:
+        quick_hat, slow_hat = self._filters_hat
+        slow_hat += np.float32(rate) * (quick_hat - slow_hat)
+        self._slow_owed = 0.0
 
     def _respond(self, image: Image, box: Box) -> Responses:
         sample = self._window.sample(image, box)
-        quick = self._filter.respond(self._filter.filter_hat, sample.features_hat)
-        slow = self._filter.respond(self._slow_hat, sample.features_hat)
-        return Responses(sample, quick * (1 / self._peak.value), slow * (1 / self._slow_peak.value))
+        return Responses(sample, self._filter.respond(self._filters_hat, sample.features_hat))
 
-    def _best(self, responses: Responses, slow_share: float, prior: float = 0.0) -> Sighting:
-        sample, quick, slow = responses
-        peak = find_peak((1 - slow_share) * quick + slow_share * slow + _COLOUR_WEIGHT * sample.likelihoods - prior * self._far)
+    def _best(self, responses: Responses, slow_share: float, distance_cost: float = 0.0) -> Sighting:
+        (sample, scores), usual = responses, (self._peak.value, self._slow_peak.value)
+        merits, clutter = _merits(scores, usual, slow_share, sample.likelihoods, DISTANCES, distance_cost)
+        peak = find_peak(merits)
         at = round(peak.dy), round(peak.dx)
         return Sighting(
             responses,
             self._window.move(sample.box, peak.dx, peak.dy),
             math.hypot(peak.dx, peak.dy) / UPSAMPLING,
-            max(quick.item(at), 0.0),
-            max(slow.item(at), 0.0),
+            max(scores.item(0, *at), 0.0) / usual[0],
+            max(scores.item(1, *at), 0.0) / usual[1],
             sample.likelihoods.item(at),
+            clutter,
         )
+
+
+@kernel("Tuple((f4[:, ::1], f8))(f4[:, :, ::1], UniTuple(f8, 2), f4, f4[:, ::1], f4[:, ::1], f4)", brief=True)
+def _merits(
+    scores: Floats,
+    usual: tuple[float, float],
+    slow_share: float,
+    likelihoods: Floats,
+    distances: Floats,
+    distance_cost: float,
+) -> tuple[Floats, float]:
+    """Every cue summed, for each shift, and the deviation of the two filters' mean."""
+    merits = np.empty_like(likelihoods)
+    quick_gain, slow_gain = np.float32(1 / usual[0]), np.float32(1 / usual[1])
+    total = squares = np.float32(0)
+    for y in range(merits.shape[0]):
+        for x in range(merits.shape[1]):
+            quick, slow = quick_gain * scores[0, y, x], slow_gain * scores[1, y, x]
+            others = np.float32(_COLOUR_WEIGHT) * likelihoods[y, x] - distance_cost * distances[y, x]
+            merits[y, x] = quick + slow_share * (slow - quick) + others
+            total += quick + slow
+            squares += (quick + slow) * (quick + slow)
+    return merits, math.sqrt(max(squares / merits.size - (total / merits.size) ** 2, 0.0)) / 2

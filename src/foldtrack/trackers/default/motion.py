@@ -54,9 +54,9 @@ class Motion:
         given_share = self._given.overlap(self._frame) / (self._given.w * self._given.h)
         return box.overlap(self._frame) > min(_LEAST_IN_VIEW, given_share / 2) * most
 
-    def reported(self) -> Box:
+    def reported(self, box: Box) -> Box:
         """The part of the box that is in the frame; all of it for a user whose own box overran the frame."""
-        box, given, frame = self.box, self._given, self._frame
+        given, frame = self._given, self._frame
         overran = min(given.x, given.y, frame.w - given.x - given.w, frame.h - given.y - given.h) < -1
         x, y = max(box.x, 0.0), max(box.y, 0.0)
         inside = Box(x, y, min(box.x + box.w, frame.w) - x, min(box.y + box.h, frame.h) - y)

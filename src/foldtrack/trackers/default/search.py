@@ -4,6 +4,7 @@ import math
 
 from foldtrack.box import Box
 from foldtrack.trackers.default.locator import Locator, Sighting
+from foldtrack.trackers.default.outline import Outline
 from foldtrack.trackers.default.proposals import Proposals, size_of
 from foldtrack.trackers.default.views import Views
 from foldtrack.vision.colour import ColourModel
@@ -12,16 +13,20 @@ from foldtrack.vision.image import Image
 _FIRST_SPREAD = 1.5
 _SPREAD_GROWTH = 0.2
 """How far off the target may be, in its own sizes: at first, and more for each frame of doubt."""
-_LEAST_IDENTITY = 0.55
-_RELAX = 0.4
-_RESCALE = 0.15
-_PATIENCE = 0.0
-_CLEAR = 0.0
-_LEAD = 0.1
-"""By how much a challenger's identity must beat that of what is being followed."""
-_LEAST_FAMILIARITY = 0.6
-_EVIDENCE = 0.25
-"""How much lead a challenger must gather over consecutive frames, for each spread that it lies away."""
+
+# A challenger's lead is its identity less a bar and these costs.
+_BAR = 0.2
+_INCUMBENT_COST = 0.8
+_INCUMBENT_FROM = 0.3
+_DISTANCE_COST = 0.15
+_CLUTTER_COST = 4.0
+_MISFIT_COST = 0.4
+
+_WORTH_CHECKING = -0.15
+"""A lead that a closer look may yet turn into a positive one."""
+_LEAST_FAMILIARITY = 0.3
+_EVIDENCE = 0.3
+"""How much lead a challenger must gather over consecutive frames."""
 _SAME_OBJECT = 0.3
 """IoU."""
 _DISTRACTOR_SPREAD = 4.0
@@ -29,8 +34,9 @@ _DISTRACTOR_ABOVE = 0.2
 
 
 class Search:
-    def __init__(self, locator: Locator, views: Views, colours: ColourModel) -> None:
-        self._locator, self._views, self._proposals = locator, views, Proposals(colours)
+    def __init__(self, locator: Locator, views: Views, outline: Outline, colours: ColourModel) -> None:
+        self._locator, self._views, self._outline = locator, views, outline
+        self._proposals = Proposals(colours)
         self.rest()
 
     def rest(self) -> None:
@@ -44,23 +50,20 @@ class Search:
         self._spread += _SPREAD_GROWTH
         last, self.challenger = self.challenger, None
         best = self._best_other(image, expected, followed, last, windows)
-        ease = 0.0
-        if best:
-            contrast = best.likelihood - float(best.responses.sample.likelihoods[::8, ::8].mean())
-            ease = _RELAX * min(max(2 * contrast, 0.0), 1.0) * min((self._spread - _FIRST_SPREAD) / 3, 1.0)
-        bar = max(_LEAST_IDENTITY * (1 - ease), followed.identity + _LEAD)
-        if best and best.identity > 0.8 * bar and best.shift > 2:
+        if not best or self._lead(best, followed, expected) < _WORTH_CHECKING:
+            return None
+        if best.shift > 2:
             best = self._locator.seek(image, best.box)
-        if not best or best.identity <= bar or best.box.iou(followed.box) >= _SAME_OBJECT:
+        if best.box.iou(followed.box) >= _SAME_OBJECT:
             return None
-        if self._views.familiarity(self._views.match(image, best.box)) <= _LEAST_FAMILIARITY * (1 - 2 * ease):
+        misfit = self._outline.misfit(image, best.box) - self._outline.misfit(image, followed.box)
+        lead = self._lead(best, followed, expected) - _MISFIT_COST * misfit
+        if lead <= 0 or self._views.familiarity(self._views.match(image, best.box)) <= _LEAST_FAMILIARITY:
             return None
-        size = size_of(expected)
-        if last is None or math.dist(last.centre, best.box.centre) > 1.5 * size:
+        if last is None or math.dist(last.centre, best.box.centre) > 1.5 * size_of(expected):
             self._evidence = 0.0
-        self._evidence += best.identity - bar
-        spreads = math.dist(best.box.centre, expected.centre) / (size * self._spread)
-        if self._evidence > _EVIDENCE * (0.3 + min(spreads, 3.0)) * (1 + _PATIENCE * max(followed.confidence - 0.25, 0)):
+        self._evidence += lead
+        if self._evidence > _EVIDENCE:
             self.rest()
             return best
         self.challenger = best.box
@@ -69,13 +72,21 @@ class Search:
     def find_distractor(self, image: Image, target: Box) -> Sighting | None:
         """A window clear of the target that holds something like it."""
         boxes = self._proposals.draw(image, target, _DISTRACTOR_SPREAD, self._locator.likelihood.value, 2)
-        margin = 2.4 * size_of(target)
-        zone = Box.around(*target.centre, margin, margin) if _CLEAR else target.scaled(3, 3)
-        box = next((box for box in boxes if not box.overlap(zone)), None)
+        box = next((box for box in boxes if not box.overlap(target.scaled(3, 3))), None)
         if box is None:
             return None
         sighting = self._locator.follow(image, box)
         return sighting if sighting.quick > _DISTRACTOR_ABOVE else None
+
+    def _lead(self, sighting: Sighting, followed: Sighting, expected: Box) -> float:
+        spreads = math.dist(sighting.box.centre, expected.centre) / (size_of(expected) * self._spread)
+        return (
+            sighting.identity
+            - _BAR
+            - _INCUMBENT_COST * max(followed.identity - _INCUMBENT_FROM, 0.0)
+            - _DISTANCE_COST * math.log1p(min(spreads, 2.0) ** 2)
+            - _CLUTTER_COST * sighting.clutter
+        )
 
     def _best_other(
         self, image: Image, expected: Box, followed: Sighting, last: Box | None, windows: int
@@ -83,11 +94,10 @@ class Search:
         boxes = [last] if last else []
         if len(boxes) < windows:
             usual = self._locator.likelihood.value
-            k = math.exp(_RESCALE * self._proposals._rng.standard_normal() * min((self._spread - _FIRST_SPREAD) / 4, 1.0))
-            boxes += self._proposals.draw(image, expected.scaled(k, k), self._spread, usual, windows - len(boxes))
+            boxes += self._proposals.draw(image, expected, self._spread, usual, windows - len(boxes))
         sightings = [
             self._locator.second_opinion(followed),
             *(self._locator.seek(image, box) for box in boxes),
         ]
         others = (sighting for sighting in sightings if sighting.box.iou(followed.box) < _SAME_OBJECT)
-        return max(others, key=lambda sighting: sighting.identity, default=None)
+        return max(others, key=lambda sighting: self._lead(sighting, followed, expected), default=None)

@@ -5,34 +5,43 @@ from foldtrack.estimate import Estimate
 from foldtrack.frame import Frame
 from foldtrack.trackers.default.locator import Locator, Sighting
 from foldtrack.trackers.default.motion import Motion
+from foldtrack.trackers.default.outline import Outline, widened
 from foldtrack.trackers.default.search import Search
 from foldtrack.trackers.default.views import Views
 from foldtrack.trackers.options import checked_elapsed, whole, within
 from foldtrack.vision.colour import ColourModel
 from foldtrack.vision.image import FrameReader, Image
 
-# Levels of a sighting's confidence, where the target's usual one is 1.
+# Levels of a sighting's score, where the target's usual one is 1.
 _DOUBT_BELOW = 0.72
-_FULL_TRUST = 0.55
+_DRIFTING_BELOW = 0.6
+"""For the slow filter, which notices when the quick one has slid onto something else."""
+_VISIBLE_ABOVE = 0.55
 _FOUND_ABOVE = 0.43
 _LOST_BELOW = 0.31
 _GUESS_ABOVE = 0.25
 
-_SLOW_DOUBT = 0.0
-_EARLY = 0
-_SEEN = 0.52
 _OFF_CENTRE = 3.0
 """Cells. A doubtful peak this far out gets a window of its own, where the taper does not weaken it."""
 _UNCHANGED_ABOVE = 0.7
 """A view this like a stored one can place the box more finely than the filter's peak, which is biased."""
+_OUTLINE_FEEDBACK = 0.12
+"""The share of the outline's offsets that stays in the next frame. More lets its mistakes add up."""
 _DISTRACTOR_INTERVAL = 8
+_PROBATION = 60
+"""Frames for which whatever is followed after a loss is checked further, and kept out of long memory."""
+_PROBATION_AFTER = 3
+_PROVEN_ABOVE = 0.75
+_PROOF = 15
+"""Frames of probation that are waived for each in which the slow filter knows the target."""
 
 
 class Tracker:
     """Follows one object from a box in its first frame: its place, its sides, and whether it is there.
 
-    Confidence is the match with the target, over the match that is usual for it, up to 1. While the target is
-    lost, the tracker learns nothing and searches the whole frame.
+    Confidence is the square of the match with the target over the match that is usual for it, up to 1. Below
+    0.5 the tracker also searches elsewhere, below 0.3 the target is not visible, and below 0.1 nothing is
+    learned.
 
     Args:
         search: Windows searched in each frame while the target is in doubt. Raising it finds the target
@@ -42,6 +51,8 @@ class Tracker:
         manifold: The weight of the manifold term, which asks consecutive views for the same response.
             Raising it makes the filter ignore more of what changes from frame to frame.
         views: How many past views size the box and verify a find. Raising it remembers more poses.
+        outline: Move the edges to the outline of a target that stands out. Without it, a rigid target's
+            box is steadier, and that of one that bends is looser.
         resize: Follow the width and the height. Otherwise the box keeps its size.
     """
 
@@ -54,41 +65,49 @@ class Tracker:
         negatives: float = 1.2,
         manifold: float = 0.4,
         views: int = 12,
+        outline: bool = True,
         resize: bool = True,
     ) -> None:
         self._windows = whole("search", search, 0, 64)
         self._negatives = within("negatives", negatives, 0, 100)
+        self._outlined = bool(within("outline", outline, False, True))
         self._resize = bool(within("resize", resize, False, True))
         self._reader = FrameReader(frame)
         image, colours = self._reader.read(frame), ColourModel()
         first = checked_box(box, image.width, image.height)
         self._locator = Locator(image, first, colours, within("manifold", manifold, 0, 100))
         self._views = Views(image, first, colours, whole("views", views, 1, 256))
-        self._search = Search(self._locator, self._views, colours)
+        self._outline = Outline(image, first, colours)
+        self._search = Search(self._locator, self._views, self._outline, colours)
         self._motion = Motion(first, image.width, image.height)
-        self._lost, self._frames = False, 0
+        self._frames = self._frames_lost = self._probation = 0
 
     def update(self, frame: Frame, elapsed: float = 1.0) -> Estimate:
         """Find the target in a frame `elapsed` usual intervals after the last, and learn from it."""
         elapsed, image = checked_elapsed(elapsed), self._reader.read(frame)
         expected = self._motion.expect(elapsed)
         sighting, jumped = self._locate(image, expected)
-        confidence = min(sighting.confidence, 1.0)
-        if confidence <= (_FOUND_ABOVE if self._lost and not jumped else _LOST_BELOW) or not self._motion.in_view(
-            sighting.box
-        ):
-            worth_a_guess = confidence > _GUESS_ABOVE * (1 + sighting.shift / 8)
+        score, least = (
+            min(sighting.score, 1.0),
+            _FOUND_ABOVE if self._frames_lost and not jumped else _LOST_BELOW,
+        )
+        if score <= least or not self._motion.in_view(sighting.box):
+            worth_a_guess = score > _GUESS_ABOVE * (1 + sighting.shift / 8)
             self._motion.coast(sighting.box if worth_a_guess else expected, elapsed)
-            self._lost = True
-            return Estimate(self._motion.reported(), min(confidence, _LOST_BELOW), False)
-        box = self._fit_and_learn(image, sighting, expected)
-        if jumped or self._lost:
+            self._frames_lost += 1
+            if self._frames_lost >= _PROBATION_AFTER:
+                self._probation = _PROBATION
+            return Estimate(self._motion.reported(self._motion.box), min(score, _LOST_BELOW) ** 2, False)
+        self._probation = max(self._probation - (_PROOF if sighting.slow > _PROVEN_ABOVE else 1), 0)
+        box, shown = self._fit_and_learn(image, sighting, expected)
+        if jumped or self._frames_lost:
             self._motion.restart(box)
-            self._search.rest()
+            if not self._probation:
+                self._search.rest()
         else:
             self._motion.advance(box, elapsed)
-        self._lost = False
-        return Estimate(self._motion.reported(), confidence, confidence > _SEEN)
+        self._frames_lost = 0
+        return Estimate(self._motion.reported(shown), score**2, score > _VISIBLE_ABOVE)
 
     def correct(self, frame: Frame, box: BoxLike) -> None:
         """Move to where a person or a detector says that the target is in this frame, and keep the past."""
@@ -96,36 +115,46 @@ class Tracker:
         given = checked_box(box, image.width, image.height)
         self._locator.correct(image, given)
         self._views.correct(image, given)
+        self._outline.correct(image, given)
         self._search.rest()
         before, self._motion = self._motion, Motion(given, image.width, image.height)
-        if not self._lost and given.iou(before.box) > 0.3:
+        if not self._frames_lost and given.iou(before.box) > 0.3:
             self._motion.velocity = before.velocity
-        self._lost = False
+        self._frames_lost = self._probation = 0
 
     def _locate(self, image: Image, expected: Box) -> tuple[Sighting, bool]:
         """The best sighting, and whether the search found it."""
         sighting, windows = self._locator.follow(image, expected), self._windows
-        if sighting.confidence < _DOUBT_BELOW and sighting.shift > _OFF_CENTRE:
+        if sighting.score < _DOUBT_BELOW and sighting.shift > _OFF_CENTRE:
             closer, windows = self._locator.follow(image, sighting.box), windows - 1
-            sighting = max(sighting, closer, key=lambda seen: seen.confidence)
-        if self._windows and (sighting.confidence < _DOUBT_BELOW or sighting.slow < _SLOW_DOUBT or self._lost or self._search.challenger):
+            sighting = max(sighting, closer, key=lambda seen: seen.score)
+        weak = sighting.score < _DOUBT_BELOW or sighting.slow < _DRIFTING_BELOW
+        if self._windows and (weak or self._frames_lost or self._probation or self._search.challenger):
             better = self._search.find_better(image, expected, sighting, windows)
             return better or sighting, better is not None
         self._search.rest()
         return sighting, False
 
-    def _fit_and_learn(self, image: Image, sighting: Sighting, expected: Box) -> Box:
-        trust = min(sighting.quick / _FULL_TRUST, 1.0) ** 3
+    def _fit_and_learn(self, image: Image, sighting: Sighting, expected: Box) -> tuple[Box, Box]:
+        """The box to go on from, and the box to report."""
+        trust = min(sighting.quick / _VISIBLE_ABOVE, 1.0) ** 3
+        lasting_trust = 0.0 if self._probation else trust
         match = self._views.match(image, sighting.box)
         if match.similarity > _UNCHANGED_ABOVE and match.box.iou(expected) > 0.9:
             match = max(match, self._views.match(image, expected), key=lambda seen: seen.resemblance)
         box = self._views.fit(match, trust)
-        box = self._motion.restrained(box) if self._resize else Box.around(*box.centre, *match.box[2:])
-        self._locator.learn(sighting, box, trust)
-        self._views.learn(image, match, box, trust)
+        box = shown = (
+            self._motion.restrained(box) if self._resize else Box.around(*box.centre, *match.box[2:])
+        )
+        if self._outlined and self._resize:
+            offsets = match.novelty * self._outline.offsets(image, box)
+            feedback = _OUTLINE_FEEDBACK * trust * (1 - max(match.similarity, 0.0))
+            box, shown = widened(box, feedback * offsets), widened(box, offsets)
+        self._locator.learn(sighting, box, trust, lasting_trust)
+        self._views.learn(image, match, box, lasting_trust)
         self._frames += 1
-        if self._negatives and trust > 0.9 and (self._frames % _DISTRACTOR_INTERVAL == 0 or self._frames <= _EARLY):
+        if self._negatives and lasting_trust > 0.9 and self._frames % _DISTRACTOR_INTERVAL == 0:
             distractor = self._search.find_distractor(image, box)
             if distractor:
                 self._locator.reject(distractor, self._negatives * _DISTRACTOR_INTERVAL)
-        return box
+        return box, shown

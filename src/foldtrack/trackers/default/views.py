@@ -4,7 +4,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from foldtrack.box import Box
 from foldtrack.sparse.solver import products
@@ -29,7 +28,7 @@ _NEW_BELOW = 0.38
 """A view that is less like every stored one than this is stored."""
 _NEAREST_WEIGHT = 2.0
 _GIVEN_WEIGHT = 1.5
-"""Of two stored views against the running mean. The mean drifts with the box; a view does not."""
+"""Of the nearest and the given view, against the running mean. The mean drifts with the box; they do not."""
 _COLOUR_WEIGHT = 0.3
 _ASPECT_STIFFNESS = 0.25
 _SHIFT_GAIN = 0.4
@@ -58,6 +57,11 @@ class Match(NamedTuple):
     """To that and to the running mean."""
     likeness_to_given: float
 
+    @property
+    def novelty(self) -> float:
+        """The weight of rough cues. On an unchanged target gradients are exact, and those only add error."""
+        return 1 - max(self.similarity, 0.0) ** 4
+
 
 class Views:
     """The running mean of the target's views, the given view, and the earliest others that differ.
@@ -71,24 +75,25 @@ class Views:
         self._inside = np.outer(inside, inside).astype(np.float32)
         self._everywhere = np.ones_like(self._inside)
         self._bands = _bands()
-        self._stored: list[View] = []
+        # The mean comes first, then the given view, then the others.
+        self._maps = np.empty((0, LIKELIHOOD + 1, _SIDE, _SIDE), np.float32)
+        self._gists = np.empty((0, FHOG_CHANNELS * _CORE**2), np.float32)
         self._usual, self._frames = Usual(0.6, 0.03), 0
         self.correct(image, box)
 
     def correct(self, image: Image, box: Box) -> None:
         """Make this view the mean and the given view."""
         view = self._look(image, box)
-        self._mean = View(view.maps.copy(), view.gist)
-        self._store([view, *self._stored])
+        self._maps = np.concatenate([[view.maps, view.maps], self._maps[1 : self._capacity]])
+        self._gists = np.concatenate([view.gist, view.gist, self._gists[1 : self._capacity]])
         self._given_spill = self._spill(view)[0]
 
     def match(self, image: Image, box: Box) -> Match:
         view = self._look(image, box)
-        similarities = products(view.gist, self._gists)[0]
-        nearest = int(similarities.argmax())
-        similarity = similarities.item(nearest)
-        resemblance = (similarity + float(np.vdot(view.gist, self._mean.gist))) / 2
-        return Match(box, view, nearest, similarity, resemblance, similarities.item(0))
+        to_mean, *to_stored = products(view.gist, self._gists)[0].tolist()
+        similarity = max(to_stored)
+        nearest = 1 + to_stored.index(similarity)
+        return Match(box, view, nearest, similarity, (similarity + to_mean) / 2, to_stored[0])
 
     def familiarity(self, match: Match) -> float:
         """A match's resemblance, where the target's usual one is 1."""
@@ -96,50 +101,42 @@ class Views:
 
     def fit(self, match: Match, trust: float) -> Box:
         """The box shifted and stretched so that it frames the target as the past views do."""
-        # On an unchanged target the gradients are exact, and the rougher cues would only add error.
-        rough = 1 - max(match.similarity, 0.0) ** 4
-        system = self._equations(match.view, self._mean, rough)
-        for weight, stored in (
-            (_NEAREST_WEIGHT * match.similarity**2, self._stored[match.nearest]),
-            (_GIVEN_WEIGHT * max(match.likeness_to_given, 0.0), self._stored[0]),
-        ):
-            system += weight * self._equations(match.view, stored, rough)
+        shares = [1.0, _GIVEN_WEIGHT * max(match.likeness_to_given, 0.0), *[0.0] * (len(self._maps) - 2)]
+        shares[match.nearest] += _NEAREST_WEIGHT * match.similarity**2
+        maps = match.view.maps, self._maps, shares
+        system = normal_equations(*maps, range(LIKELIHOOD), self._inside)
+        colours = normal_equations(*maps, range(LIKELIHOOD, LIKELIHOOD + 1), self._everywhere)
+        system += _COLOUR_WEIGHT * match.novelty * colours
         stiffness = _ASPECT_STIFFNESS * (system[2, 2] + system[3, 3]) / 2
         system[2:, 2:4] += ((stiffness, -stiffness), (-stiffness, stiffness))
         dx, dy, sx, sy = np.linalg.solve(system[:, :4] + 0.01 * np.eye(4), system[:, 4]).clip(-1, 1).tolist()
         # Alignment holds on to one part of a bending target, so the box also leans toward spilled colours.
         spill, contrast = self._spill(match.view)
-        push = _SPILL_GAIN * rough * contrast * (spill - self._given_spill).clip(-0.5, 0.5)
+        push = _SPILL_GAIN * match.novelty * contrast * (spill - self._given_spill).clip(-0.5, 0.5)
         left, right, top, bottom = push.tolist()
         box, cell = match.box, trust * _MARGIN / _SIDE
         dx, dy = _SHIFT_GAIN * dx + right - left, _SHIFT_GAIN * dy + bottom - top
-        return box.moved(dx * cell * box.w, dy * cell * box.h).scaled(_stretch(trust * sx), _stretch(trust * sy))
+        return box.moved(dx * cell * box.w, dy * cell * box.h).scaled(
+            _stretch(trust * sx), _stretch(trust * sy)
+        )
 
     def learn(self, image: Image, match: Match, box: Box, trust: float) -> None:
         """Learn that the target is at `box`, after this match. `trust` is from 0 to 1."""
         self._frames += 1
         self._usual.note(match.resemblance, trust)
-        if self._frames % _LEARN_INTERVAL:
+        if self._frames % _LEARN_INTERVAL or not trust:
             return
-        view, mean = self._look(image, box), self._mean.maps
-        mean += _LEARN_INTERVAL * trust * max(_RATE, 1 / (self._frames + _FIRST_WEIGHT)) * (view.maps - mean)
-        self._mean = View(mean, _gist(mean))
-        if match.similarity < _NEW_BELOW and trust > 0.9 and len(self._stored) < self._capacity:
-            self._store([*self._stored, view])
+        view, rate = self._look(image, box), max(_RATE, 1 / (self._frames + _FIRST_WEIGHT))
+        _blend(self._maps[0], view.maps, _LEARN_INTERVAL * trust * rate)
+        self._gists[:1] = _gist(self._maps[0])
+        if match.similarity < _NEW_BELOW and trust > 0.9 and len(self._maps) <= self._capacity:
+            self._maps = np.concatenate([self._maps, [view.maps]])
+            self._gists = np.concatenate([self._gists, view.gist])
 
     def _look(self, image: Image, box: Box) -> View:
         maps = cell_maps(image, box.scaled(_MARGIN, _MARGIN), _SIDE, self._colours)[0][: LIKELIHOOD + 1]
         _level_contrast(maps)
         return View(maps, _gist(maps))
-
-    def _store(self, views: list[View]) -> None:
-        self._stored = views[: self._capacity]
-        self._gists = np.concatenate([stored.gist for stored in self._stored])
-
-    def _equations(self, view: View, template: View, rough: float) -> NDArray[np.float64]:
-        gradients = normal_equations(view.maps[:LIKELIHOOD], template.maps[:LIKELIHOOD], self._inside)
-        colours = normal_equations(view.maps[LIKELIHOOD:], template.maps[LIKELIHOOD:], self._everywhere)
-        return gradients + _COLOUR_WEIGHT * rough * colours
 
     def _spill(self, view: View) -> tuple[Floats, float]:
         """The likelihood along each edge over that within, and how well colours set the target apart."""
@@ -164,7 +161,14 @@ def _bands() -> Floats:
     return (bands / bands.sum((1, 2), keepdims=True)).reshape(len(bands), -1).astype(np.float32)
 
 
-@kernel("void(f4[:, :, ::1])")
+@kernel("void(f4[:, :, ::1], f4[:, :, ::1], f4)", brief=True)
+def _blend(mean: Floats, maps: Floats, rate: float) -> None:
+    old, new = mean.reshape(-1), maps.reshape(-1)
+    for i in range(len(old)):
+        old[i] += rate * (new[i] - old[i])
+
+
+@kernel("void(f4[:, :, ::1])", brief=True)
 def _level_contrast(maps: Floats) -> None:
     """Bring FHOG to one strength in place, or else blur and dim light would read as a change of size."""
     gradients, energy = maps[:FHOG_CHANNELS].reshape(-1), np.float32(0)
@@ -175,7 +179,7 @@ def _level_contrast(maps: Floats) -> None:
         gradients[i] *= gain
 
 
-@kernel("f4[:, ::1](f4[:, :, ::1])")
+@kernel("f4[:, ::1](f4[:, :, ::1])", brief=True)
 def _gist(maps: Floats) -> Floats:
     """FHOG's core cells less each channel's mean, at unit length."""
     gist, first = np.empty((1, FHOG_CHANNELS * _CORE * _CORE), np.float32), (_SIDE - _CORE) // 2

@@ -34,6 +34,10 @@ _GRADIENT_CHANNELS = 8
 """FHOG is reduced to its main components on the first view, which costs no accuracy."""
 _COLOUR_GAINS = (1.5, 1.3, 2.5, 2.5)
 
+_SQUARED_SHIFTS = (cyclic_shifts(UPSAMPLING * _SIDE) * np.float32(_REACH / (UPSAMPLING * _SIDE))) ** 2
+DISTANCES = 1 - 1 / (1 + np.add.outer(_SQUARED_SHIFTS, _SQUARED_SHIFTS))
+"""For each shift of a response: 0 at the centre, a half at one target's size, and 1 far away."""
+
 
 class Sample(NamedTuple):
     """The window around `box`."""
@@ -63,8 +67,8 @@ class Window:
 
     def sample(self, image: Image, box: Box) -> Sample:
         maps, bins = self._maps(image, box)
-        features_hat = fft.rfft2(_project(maps, self._basis, self._taper))
-        return Sample(box, features_hat, bins, self._row_means @ maps[LIKELIHOOD] @ self._column_means)
+        features, likelihoods = _reduce(maps, self._basis, self._taper, self._row_means, self._column_means)
+        return Sample(box, fft.rfft2(features), bins, likelihoods)
 
     def move(self, box: Box, dx: float, dy: float) -> Box:
         """The box shifted by so many points of a response."""
@@ -124,9 +128,11 @@ def _basis_for(gradients: Floats) -> Floats:
     return basis
 
 
-@kernel("f4[:, :, ::1](f4[:, :, ::1], f4[:, ::1], f4[:, ::1])")
-def _project(maps: Floats, basis: Floats, taper: Floats) -> Floats:
-    """`basis @ maps * taper` on the caller's thread, skipping the basis's zeros."""
+@kernel("Tuple((f4[:, :, ::1], f4[:, ::1]))(f4[:, :, ::1], f4[:, ::1], f4[:, ::1], f4[:, ::1], f4[:, ::1])")
+def _reduce(
+    maps: Floats, basis: Floats, taper: Floats, down: Floats, across: Floats
+) -> tuple[Floats, Floats]:
+    """`basis @ maps * taper`, skipping the basis's zeros, and the likelihood's moving means."""
     out = np.zeros((len(basis), maps.shape[1], maps.shape[2]), np.float32)
     sources, weights = maps.reshape(len(maps), -1), taper.reshape(-1)
     for k in range(len(basis)):
@@ -138,4 +144,4 @@ def _project(maps: Floats, basis: Floats, taper: Floats) -> Floats:
                     channel[i] += gain * sources[j, i]
         for i in range(len(channel)):
             channel[i] *= weights[i]
-    return out
+    return out, np.dot(np.dot(down, maps[LIKELIHOOD]), across)
