@@ -12,8 +12,6 @@ from pathlib import Path
 
 from benchmarks.timing import ROOT, measure
 
-PAGE = ROOT / "docs" / "benchmarks.md"
-
 # Each function takes the data folder, may write in the current folder, and returns Markdown.
 USUAL = {
     "threads": "threads:two_trackers",
@@ -25,6 +23,9 @@ USUAL = {
     "mrct-4k": "trackers:mrct_in_4k",
 }
 PARTS = USUAL | {
+    "peers": "default:against_peers",
+    "starts": "default:other_starts",
+    "ablation": "default:ablation",
     "trackers": "trackers:updates",
     "adapters": "adapters:overheads",
     "mrct": "peers:mrct",
@@ -35,12 +36,12 @@ PARTS = USUAL | {
 }
 
 
-def with_table(page: str, part: str, table: str) -> str:
-    """The page with this table between the part's two markers."""
-    place = re.search(rf"<!-- {part} -->\n(.*?)<!-- /{part} -->", page, re.DOTALL)
-    if not place:
-        raise ValueError(f"the page lacks the markers <!-- {part} --> and <!-- /{part} -->")
-    return f"{page[: place.start(1)]}\n{table}\n\n{page[place.end(1) :]}"
+def publish(part: str, table: str) -> None:
+    """Put a table wherever a page has the part's two markers."""
+    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+        text = page.read_text("utf-8")
+        if place := re.search(rf"<!-- {part} -->\n(.*?)<!-- /{part} -->", text, re.DOTALL):
+            page.write_text(f"{text[: place.start(1)]}\n{table}\n\n{text[place.end(1) :]}", "utf-8")
 
 
 def main() -> None:
@@ -52,7 +53,7 @@ def main() -> None:
         help=f"all, or some of: {', '.join(PARTS)}; by default the first {len(USUAL)}",
     )
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared/data", help="the footage's folder")
-    parser.add_argument("--write", action="store_true", help="also put each table in docs/benchmarks.md")
+    parser.add_argument("--write", action="store_true", help="also put each table in the docs")
     options = parser.parse_args()
     parts = PARTS if options.parts == ["all"] else options.parts or USUAL
     if unknown := [part for part in parts if part not in PARTS]:
@@ -72,7 +73,7 @@ def main() -> None:
             continue
         print(f"## {part} ({time.perf_counter() - began:.0f} s)\n\n{table}\n", flush=True)
         if options.write:
-            PAGE.write_text(with_table(PAGE.read_text("utf-8"), part, table), "utf-8")
+            publish(part, table)
     if failed:
         sys.exit(f"failed: {', '.join(failed)}")
 

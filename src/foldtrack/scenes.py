@@ -46,7 +46,7 @@ def compose(background: Texture, sprites: Iterable[tuple[Texture, Box]]) -> NDAr
 def _span(
     start: float, length: float, limit: int, texels: int
 ) -> tuple[slice, NDArray[np.float64], NDArray[np.float64]]:
-    """Along one axis: the pixels under a sprite, the share of each that it covers, and where each is in it."""
+    """Along one axis: the pixels under a sprite, how much of each it covers, and where each is in it."""
     first, stop = np.clip([np.floor(start), np.ceil(start + length)], 0, limit).astype(int)
     pixels = np.arange(first, stop)
     cover = np.minimum(pixels + 1, start + length) - np.maximum(pixels, start)

@@ -19,16 +19,16 @@ def barrier_distance(patch: Floats) -> Floats:
     """
     _, rows, columns = patch.shape
     channels, values = patch.reshape(len(patch), -1), np.empty((rows * columns, 3), np.float32)
-    for at in range(len(values)):
-        red, green, blue = channels[0, at], channels[len(patch) // 2, at], channels[len(patch) - 1, at]
-        values[at, 0] = _BRIGHTNESS_WEIGHT * (red + 2 * green + blue) / 4
-        values[at, 1], values[at, 2] = red - blue, _GREEN_WEIGHT * (green - (red + blue) / 2)
+    for i in range(len(values)):
+        red, green, blue = channels[0, i], channels[len(patch) // 2, i], channels[len(patch) - 1, i]
+        values[i, 0] = _BRIGHTNESS_WEIGHT * (red + 2 * green + blue) / 4
+        values[i, 1], values[i, 2] = red - blue, _GREEN_WEIGHT * (green - (red + blue) / 2)
     lowest, highest = np.empty_like(values), np.empty_like(values)
     distances = np.zeros((rows, columns), np.float32)
     flat = distances.reshape(-1)
-    for at in range(len(flat)):
+    for i in range(len(flat)):
         for c in range(3):
-            lowest[at, c] = highest[at, c] = values[at, c]
+            lowest[i, c] = highest[i, c] = values[i, c]
     for sweep in range(_SWEEPS):
         step = 1 - 2 * (sweep % 2)
         for i in range(1, rows - 1):

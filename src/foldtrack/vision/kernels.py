@@ -30,7 +30,7 @@ def kernel(signature: Any, *, brief: bool = False) -> Callable[[Callable[..., An
 
     A brief one keeps the GIL: for a few microseconds' work, handing it to another thread costs more.
     """
-    options = _OPTIONS | {"nogil": not brief}
+    options: dict[str, Any] = _OPTIONS | {"nogil": not brief}
 
     def compile_once(function: Callable[..., Any]) -> Callable[..., Any]:
         try:

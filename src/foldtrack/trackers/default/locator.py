@@ -179,4 +179,4 @@ def _merits(
             merits[y, x] = quick + slow_share * (slow - quick) + others
             total += quick + slow
             squares += (quick + slow) * (quick + slow)
-    return merits, math.sqrt(max(squares / merits.size - (total / merits.size) ** 2, 0.0)) / 2
+    return merits, math.sqrt(max(float(squares / merits.size - (total / merits.size) ** 2), 0.0)) / 2

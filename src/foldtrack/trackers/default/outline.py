@@ -87,7 +87,7 @@ def _extent(distances: Floats, likelihoods: Floats, regions: Floats) -> NDArray[
         for x in range(side):
             core += distances[y, x] * regions[0, y, x]
             rim += distances[y, x] * regions[1, y, x]
-    scale, lines = np.float32(1 / (max(core - rim, 0) + 5)), np.zeros((2, side), np.float32)
+    scale, lines = 1 / (max(float(core - rim), 0.0) + 5), np.zeros((2, side), np.float32)
     for y in range(1, side - 1):
         for x in range(1, side - 1):
             standing = min(max((distances[y, x] - rim) * scale, 0.0), 1.3)

@@ -19,12 +19,12 @@ _CELLS_PER_SIZE = 1.5
 _ROAM_FROM = 4.0
 """From this spread on, every other region lies anywhere in the frame."""
 _NEAR_PARTICLES = 100
-_EVEN_PARTICLES = 700
+_EVEN_PARTICLES = 500
 _RESIZING = 0.15
 """The deviation of the log of the size, once the target has been gone for a while."""
 _COLOUR_WEIGHT = 5.0
 _CONTRAST_WEIGHT = 10.0
-"""Of the colours' likelihood in a box over that around it, which tells an object from a field of its colour."""
+"""Of the likelihood in a box over that around it, which tells an object from a field of its colour."""
 _SURROUND = np.array([-0.7, -0.7, 1.4, 1.4])
 _DISTANCE_WEIGHT = 1.5
 _REMEMBERED = 16

@@ -27,7 +27,12 @@ _UNCHANGED_ABOVE = 0.7
 """A view this like a stored one can place the box more finely than the filter's peak, which is biased."""
 _OUTLINE_FEEDBACK = 0.12
 """The share of the outline's offsets that stays in the next frame. More lets its mistakes add up."""
+_DOUBT_INTERVAL = 3
+"""Frames between searches while the target is doubtful but visible."""
 _DISTRACTOR_INTERVAL = 8
+_NP = 4
+_G = 0.0
+_GROW = 1.0
 _PROBATION = 60
 """Frames for which whatever is followed after a loss is checked further, and kept out of long memory."""
 _PROBATION_AFTER = 3
@@ -128,11 +133,14 @@ class Tracker:
         if sighting.score < _DOUBT_BELOW and sighting.shift > _OFF_CENTRE:
             closer, windows = self._locator.follow(image, sighting.box), windows - 1
             sighting = max(sighting, closer, key=lambda seen: seen.score)
-        weak = sighting.score < _DOUBT_BELOW or sighting.slow < _DRIFTING_BELOW
-        if self._windows and (weak or self._frames_lost or self._probation or self._search.challenger):
+        urgent = self._frames_lost or self._search.challenger or sighting.score < _VISIBLE_ABOVE
+        if not (
+            urgent or self._probation or sighting.score < _DOUBT_BELOW or sighting.slow < _DRIFTING_BELOW
+        ):
+            self._search.rest()
+        elif self._windows and (urgent or self._frames % _DOUBT_INTERVAL == 0):
             better = self._search.find_better(image, expected, sighting, windows)
             return better or sighting, better is not None
-        self._search.rest()
         return sighting, False
 
     def _fit_and_learn(self, image: Image, sighting: Sighting, expected: Box) -> tuple[Box, Box]:
@@ -147,9 +155,13 @@ class Tracker:
             self._motion.restrained(box) if self._resize else Box.around(*box.centre, *match.box[2:])
         )
         if self._outlined and self._resize:
-            offsets = match.novelty * self._outline.offsets(image, box)
+            offsets = (1 - max(match.similarity, 0) ** _NP) * self._outline.offsets(image, box)
+            offsets = offsets * (1 - _G * max(match.likeness_to_given, 0))
             feedback = _OUTLINE_FEEDBACK * trust * (1 - max(match.similarity, 0.0))
-            box, shown = widened(box, feedback * offsets), widened(box, offsets)
+            box, shown = (
+                widened(box, feedback * offsets.clip(None, 0) + feedback * _GROW * offsets.clip(0)),
+                widened(box, offsets),
+            )
         self._locator.learn(sighting, box, trust, lasting_trust)
         self._views.learn(image, match, box, lasting_trust)
         self._frames += 1

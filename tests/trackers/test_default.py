@@ -1,0 +1,93 @@
+"""What the default tracker does beyond the contract that all trackers share."""
+
+import math
+
+import numpy as np
+import pytest
+
+from foldtrack import Box, Tracker
+from foldtrack.scenes import compose, texture
+
+BACKGROUND = texture(1, 480, 270, colour=(100, 130, 110), contrast=15)
+TARGET = texture(2, 40, 40, colour=(190, 100, 80), contrast=45)
+WALL = texture(3, 90, 90, colour=(70, 80, 150), contrast=30)
+START = Box(60, 110, 40, 40)
+
+
+def scene(box, *in_front):
+    return compose(BACKGROUND, [(TARGET, box), *in_front])
+
+
+def follow(path, *in_front, **options):
+    tracker = Tracker(scene(path[0], *in_front), path[0], **options)
+    return [tracker.update(scene(box, *in_front)) for box in path[1:]]
+
+
+def test_position_is_followed_to_a_fraction_of_a_pixel():
+    path = [START.moved(0.37 * k, -0.21 * k) for k in range(30)]
+    errors = [math.dist(e.box.centre, box.centre) for e, box in zip(follow(path), path[1:], strict=True)]
+    assert max(errors) < 0.4
+
+
+@pytest.mark.parametrize(("wider", "taller"), [(1.5, 1.5), (0.7, 0.7), (1.4, 1.0), (1.0, 0.75)])
+def test_width_and_height_are_followed_separately(wider, taller):
+    path = [START.moved(k, 0).scaled(wider ** (k / 40), taller ** (k / 40)) for k in range(41)]
+    np.testing.assert_allclose(follow(path)[-1].box[2:], path[-1][2:], rtol=0.07)
+
+
+def test_the_size_can_be_fixed():
+    path = [START.scaled(1.01**k, 1.01**k) for k in range(20)]
+    assert {e.box[2:] for e in follow(path, resize=False)} == {(40, 40)}
+
+
+def test_the_outline_fits_a_target_that_keeps_only_its_colour():
+    path = [Box(60, 110, 40 + k, 40) for k in range(20)]
+    skins = [texture(10 + k, 40, 40, colour=(210, 70, 60), contrast=12) for k in range(20)]
+    first, *frames = (compose(BACKGROUND, [sprite]) for sprite in zip(skins, path, strict=True))
+    trackers = (Tracker(first, path[0], outline=outline) for outline in (True, False))
+    fitted, plain = ([each.update(frame) for frame in frames][-1].box.iou(path[-1]) for each in trackers)
+    assert fitted > max(plain + 0.03, 0.8)
+
+
+def test_a_target_behind_a_wall_is_not_visible_and_is_taken_back():
+    path, wall = [START.moved(4 * k, 0) for k in range(70)], Box(150, 60, 110, 140)
+    estimates = follow(path, (WALL, wall))
+    covered = [box.overlap(wall) / 1600 for box in path[1:]]
+    assert not any(
+        e.visible or e.confidence > 0.3 for e, share in zip(estimates, covered, strict=True) if share == 1
+    )
+    assert all(e.visible and e.box.iou(box) > 0.7 for e, box in zip(estimates[-10:], path[-10:], strict=True))
+
+
+@pytest.mark.parametrize(("search", "found"), [(2, True), (0, False)])
+def test_the_search_covers_the_whole_frame(search, found):
+    far = Box(410, 30, 40, 40)
+    last = follow([START] * 10 + [START.moved(-500, 0)] * 10 + [far] * 20, search=search)[-1]
+    assert last.visible == found and (last.box.iou(far) > 0.7) == found
+
+
+def test_nothing_is_learned_while_the_target_is_gone():
+    tracker = Tracker(scene(START), START)
+    for frame in [scene(START)] * 10 + [compose(BACKGROUND, [])] * 300:
+        gone = tracker.update(frame)
+    back = [tracker.update(scene(START)) for _ in range(10)][-1]
+    assert not gone.visible and back.confidence > 0.95 and back.box.iou(START) > 0.9
+
+
+def test_a_correction_keeps_what_was_learned():
+    turned, far = Box(200, 110, 40, 40), Box(330, 40, 40, 40)
+    other_side = compose(BACKGROUND, [(texture(7, 40, 40, colour=(220, 210, 60)), turned)])
+    corrected, fresh = Tracker(scene(START), START), Tracker(other_side, turned)
+    for _ in range(10):
+        corrected.update(scene(START))
+    corrected.correct(other_side, turned)
+    assert corrected.update(other_side).box.iou(turned) > 0.9
+    kept, unknown = ([each.update(scene(far)) for _ in range(30)][-1] for each in (corrected, fresh))
+    assert kept.visible and kept.box.iou(far) > 0.7
+    assert kept.confidence > unknown.confidence or not unknown.box.iou(far)
+
+
+@pytest.mark.parametrize("option", [{"search": -1}, {"views": 0}, {"manifold": math.nan}, {"negatives": -1}])
+def test_a_bad_option_is_named(option):
+    with pytest.raises(ValueError, match=next(iter(option))):
+        Tracker(scene(START), START, **option)
