@@ -116,18 +116,19 @@ _TRANSFORM = "Tuple((c8[:, ::1], f4[:, ::1]))"
 def _to_spectra(cells: Floats, transform: Transform) -> Spectrum:
     down, across = transform
     spectra = np.empty((len(cells), len(down), across.shape[1] // 2), np.complex64)
+    rows = np.dot(cells.reshape(-1, len(across)), across).view(np.complex64).reshape(len(cells), down.shape[1], -1)
     for c in range(len(cells)):
-        np.dot(down, np.dot(cells[c], across).view(np.complex64), spectra[c])
+        np.dot(down, rows[c], spectra[c])
     return spectra
 
 
 @subroutine
 def _to_cells(spectra: Spectrum, transform: Transform) -> Floats:
     down, across = transform
-    cells = np.empty((len(spectra), len(down), across.shape[1]), np.float32)
+    rows = np.empty((len(spectra), len(down), spectra.shape[2]), np.complex64)
     for c in range(len(spectra)):
-        np.dot(np.dot(down, spectra[c]).view(np.float32), across, cells[c])
-    return cells
+        np.dot(down, spectra[c], rows[c])
+    return np.dot(rows.view(np.float32).reshape(-1, len(across)), across).reshape(len(spectra), len(down), -1)
 
 
 @kernel(f"f4[:, :, ::1](c8[:, :, :, ::1], c8[:, :, ::1], {_TRANSFORM})")

@@ -22,7 +22,7 @@ _LATER_PEAK = 0.7
 """A filter fits the view that it was made from better than any later one, by about this much."""
 _DISTANCE_COST = 0.15
 """What a peak loses for lying far from where the target was expected."""
-_COLOUR_RATE = 0.04
+_COLOUR_RATE = 0.025
 _COLOUR_WEIGHT = 0.6
 """Of the colours' likelihood in the response, whose usual peak is 1."""
 _SOLVE_INTERVAL = 6
@@ -35,7 +35,7 @@ _SLOW_PEAK_RATE = 0.01
 _SLOW_SURE = 0.8
 """The slow filter hardly learns from what it scores lower than this."""
 _SLOW_IN_SCORE = 0.15
-_SLOW_IN_POSITION = 0.35
+_SLOW_IN_POSITION = 0.6
 _SLOW_IN_IDENTITY = 0.6
 _CORRECTION_RATE = 0.5
 

@@ -6,7 +6,7 @@ _LEAD = 0.9
 _VELOCITY_RATE = 0.5
 _COAST = 0.95
 """The share of the velocity that survives a frame without the target."""
-_ASPECT_PULL = 0.01
+_ASPECT_PULL = 0.018
 """For each frame, toward the given box's aspect ratio. Errors in the shape would add up without it."""
 _LEAST_SIDE = 5.0
 _MOST_FRAMES = 1.2

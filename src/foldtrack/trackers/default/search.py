@@ -25,7 +25,7 @@ _MISFIT_COST = 0.4
 _WORTH_CHECKING = -0.15
 """A lead that a closer look may yet turn into a positive one."""
 _LEAST_FAMILIARITY = 0.3
-_EVIDENCE = 0.3
+_EVIDENCE = 0.35
 """How much lead a challenger must gather over consecutive frames."""
 _SAME_OBJECT = 0.3
 """IoU."""

@@ -25,14 +25,11 @@ _OFF_CENTRE = 3.0
 """Cells. A doubtful peak this far out gets a window of its own, where the taper does not weaken it."""
 _UNCHANGED_ABOVE = 0.7
 """A view this like a stored one can place the box more finely than the filter's peak, which is biased."""
-_OUTLINE_FEEDBACK = 0.12
+_OUTLINE_FEEDBACK = 0.1
 """The share of the outline's offsets that stays in the next frame. More lets its mistakes add up."""
 _DOUBT_INTERVAL = 3
 """Frames between searches while the target is doubtful but visible."""
 _DISTRACTOR_INTERVAL = 8
-_NP = 4
-_G = 0.0
-_GROW = 1.0
 _PROBATION = 60
 """Frames for which whatever is followed after a loss is checked further, and kept out of long memory."""
 _PROBATION_AFTER = 3
@@ -67,7 +64,7 @@ class Tracker:
         box: BoxLike,
         *,
         search: int = 2,
-        negatives: float = 1.2,
+        negatives: float = 2.0,
         manifold: float = 0.4,
         views: int = 12,
         outline: bool = True,
@@ -155,13 +152,9 @@ class Tracker:
             self._motion.restrained(box) if self._resize else Box.around(*box.centre, *match.box[2:])
         )
         if self._outlined and self._resize:
-            offsets = (1 - max(match.similarity, 0) ** _NP) * self._outline.offsets(image, box)
-            offsets = offsets * (1 - _G * max(match.likeness_to_given, 0))
+            offsets = match.novelty * self._outline.offsets(image, box)
             feedback = _OUTLINE_FEEDBACK * trust * (1 - max(match.similarity, 0.0))
-            box, shown = (
-                widened(box, feedback * offsets.clip(None, 0) + feedback * _GROW * offsets.clip(0)),
-                widened(box, offsets),
-            )
+            box, shown = widened(box, feedback * offsets), widened(box, offsets)
         self._locator.learn(sighting, box, trust, lasting_trust)
         self._views.learn(image, match, box, lasting_trust)
         self._frames += 1

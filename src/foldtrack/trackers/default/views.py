@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from foldtrack.box import Box
 from foldtrack.sparse.solver import products
@@ -31,11 +32,10 @@ _GIVEN_WEIGHT = 1.5
 """Of the nearest and the given view, against the running mean. The mean drifts with the box; they do not."""
 _COLOUR_WEIGHT = 0.3
 _ASPECT_STIFFNESS = 0.25
-_SHIFT_GAIN = 0.4
-_STRETCH_GAIN = 0.55
+_SHIFT_GAIN = 0.55
+_STRETCH_GAIN = 0.47
 """Differences between cells understate fine detail's slope, so a whole Gauss-Newton step would overshoot."""
 _MAX_STRETCH = 0.1
-_SPILL_GAIN = 0.14
 
 _OFFSETS = np.abs(np.arange(_SIDE) + 0.5 - _SIDE / 2)
 
@@ -74,7 +74,6 @@ class Views:
         inside = np.clip(1.1 * _SIDE / 2 / _MARGIN + 0.5 - _OFFSETS, 0, 1)
         self._inside = np.outer(inside, inside).astype(np.float32)
         self._everywhere = np.ones_like(self._inside)
-        self._bands = _bands()
         # The mean comes first, then the given view, then the others.
         self._maps = np.empty((0, LIKELIHOOD + 1, _SIDE, _SIDE), np.float32)
         self._gists = np.empty((0, FHOG_CHANNELS * _CORE**2), np.float32)
@@ -86,7 +85,6 @@ class Views:
         view = self._look(image, box)
         self._maps = np.concatenate([[view.maps, view.maps], self._maps[1 : self._capacity]])
         self._gists = np.concatenate([view.gist, view.gist, self._gists[1 : self._capacity]])
-        self._given_spill = self._spill(view)[0]
 
     def match(self, image: Image, box: Box) -> Match:
         view = self._look(image, box)
@@ -104,18 +102,10 @@ class Views:
         shares = [1.0, _GIVEN_WEIGHT * max(match.likeness_to_given, 0.0), *[0.0] * (len(self._maps) - 2)]
         shares[match.nearest] += _NEAREST_WEIGHT * match.similarity**2
         maps = match.view.maps, self._maps, shares
-        system = normal_equations(*maps, range(LIKELIHOOD), self._inside)
+        gradients = normal_equations(*maps, range(LIKELIHOOD), self._inside)
         colours = normal_equations(*maps, range(LIKELIHOOD, LIKELIHOOD + 1), self._everywhere)
-        system += _COLOUR_WEIGHT * match.novelty * colours
-        stiffness = _ASPECT_STIFFNESS * (system[2, 2] + system[3, 3]) / 2
-        system[2:, 2:4] += ((stiffness, -stiffness), (-stiffness, stiffness))
-        dx, dy, sx, sy = np.linalg.solve(system[:, :4] + 0.01 * np.eye(4), system[:, 4]).clip(-1, 1).tolist()
-        # Alignment holds on to one part of a bending target, so the box also leans toward spilled colours.
-        spill, contrast = self._spill(match.view)
-        push = _SPILL_GAIN * match.novelty * contrast * (spill - self._given_spill).clip(-0.5, 0.5)
-        left, right, top, bottom = push.tolist()
-        box, cell = match.box, trust * _MARGIN / _SIDE
-        dx, dy = _SHIFT_GAIN * dx + right - left, _SHIFT_GAIN * dy + bottom - top
+        dx, dy, sx, sy = _step(gradients + _COLOUR_WEIGHT * match.novelty * colours)
+        box, cell = match.box, _SHIFT_GAIN * trust * _MARGIN / _SIDE
         return box.moved(dx * cell * box.w, dy * cell * box.h).scaled(
             _stretch(trust * sx), _stretch(trust * sy)
         )
@@ -138,27 +128,26 @@ class Views:
         _level_contrast(maps)
         return View(maps, _gist(maps))
 
-    def _spill(self, view: View) -> tuple[Floats, float]:
-        """The likelihood along each edge over that within, and how well colours set the target apart."""
-        means = self._bands @ view.maps[LIKELIHOOD].reshape(-1)
-        return means[:4] / (means[4:8] + 0.05), min(max(2 * (means.item(8) - means.item(9)), 0.0), 1.0)
-
 
 def _stretch(step: float) -> float:
     return math.exp(_STRETCH_GAIN * min(max(step, -_MAX_STRETCH), _MAX_STRETCH))
 
 
-def _bands() -> Floats:
-    """Rows that average: the left, right, top and bottom edges; the middle for each; the core; the rim."""
-    span, middle, core = _OFFSETS < 6, _OFFSETS < 3, _OFFSETS < 4
-    edge, early = (_OFFSETS > 5) & (_OFFSETS < 7), np.arange(_SIDE) < _SIDE / 2
-    upright = [np.outer(span, columns) for columns in (edge & early, edge & ~early, middle)]
-    flat = [band.T for band in upright]
-    ring = ~np.outer(_OFFSETS < 7, _OFFSETS < 7)
-    bands = np.array(
-        [*upright[:2], *flat[:2], upright[2], upright[2], flat[2], flat[2], np.outer(core, core), ring]
-    )
-    return (bands / bands.sum((1, 2), keepdims=True)).reshape(len(bands), -1).astype(np.float32)
+@kernel("UniTuple(f8, 4)(f8[:, ::1])", brief=True)
+def _step(system: NDArray[np.float64]) -> tuple[float, float, float, float]:
+    """Solve in place, damped and with a cost on a change of shape. LAPACK's call alone would take longer."""
+    stiffness = _ASPECT_STIFFNESS * (system[2, 2] + system[3, 3]) / 2
+    for a in range(4):
+        system[a, a] += 0.01
+        if a >= 2:
+            system[a, a] += stiffness
+            system[a, 5 - a] -= stiffness
+    for a in range(4):  # The matrix is positive definite, so no pivoting is needed.
+        for b in range(4):
+            factor = (system[b, a] - (a == b)) / system[a, a]
+            for c in range(5):
+                system[b, c] -= factor * system[a, c]
+    return min(max(system[0, 4], -1), 1), min(max(system[1, 4], -1), 1), system[2, 4], system[3, 4]
 
 
 @kernel("void(f4[:, :, ::1], f4[:, :, ::1], f4)", brief=True)

@@ -24,14 +24,14 @@ _REACH = 3.6
 _MAX_ELONGATION = 1.5
 """The target covers at most this many times its mean side in cells; a longer one is squeezed."""
 _TAPER_POWER = 0.8
-_LABEL_WIDTH = 0.09
+_LABEL_WIDTH = 0.1
 """As a share of the target's side."""
-_SUPPORT = 1.15
+_SUPPORT = 1.25
 """The filter reaches this far, as a multiple of the box."""
-_RIM_COST = 4.0
+_RIM_COST = 6.0
 """How much more a weight costs at the box's edge than at its centre, where background is less likely."""
-_GRADIENT_CHANNELS = 8
-"""FHOG is reduced to its main components on the first view, which costs no accuracy."""
+_GRADIENT_CHANNELS = 10
+"""FHOG is reduced to its main components on the first view, which costs little accuracy."""
 _COLOUR_GAINS = (1.5, 1.3, 2.5, 2.5)
 
 _SQUARED_SHIFTS = (cyclic_shifts(UPSAMPLING * _SIDE) * np.float32(_REACH / (UPSAMPLING * _SIDE))) ** 2
