@@ -116,7 +116,11 @@ _TRANSFORM = "Tuple((c8[:, ::1], f4[:, ::1]))"
 def _to_spectra(cells: Floats, transform: Transform) -> Spectrum:
     down, across = transform
     spectra = np.empty((len(cells), len(down), across.shape[1] // 2), np.complex64)
-    rows = np.dot(cells.reshape(-1, len(across)), across).view(np.complex64).reshape(len(cells), down.shape[1], -1)
+    rows = (
+        np.dot(cells.reshape(-1, len(across)), across)
+        .view(np.complex64)
+        .reshape(len(cells), down.shape[1], -1)
+    )
     for c in range(len(cells)):
         np.dot(down, rows[c], spectra[c])
     return spectra

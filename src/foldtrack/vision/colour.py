@@ -76,7 +76,7 @@ def _look_up(patch: Floats, posterior: Floats) -> Floats:
     return likelihoods
 
 
-@kernel("void(f4[:, :, ::1], f4[::1], f4[:, ::1], u2[:, ::1], f4[:, :, ::1])")
+@kernel("void(f4[:, :, ::1], f4[::1], f4[:, ::1], u2[:, ::1], f4[:, :, ::1])", brief=True)
 def _describe(patch: Floats, posterior: Floats, grey: Floats, bins: Bins, cells: Floats) -> None:
     channels, width = patch.reshape(len(patch), -1), patch.shape[2]
     red, green, blue = channels[0], channels[len(patch) // 2], channels[len(patch) - 1]

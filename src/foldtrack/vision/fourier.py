@@ -45,7 +45,7 @@ def recentred(x_hat: Spectrum, shape: Shape, dx: float, dy: float) -> Spectrum:
 def find_peak(response: Floats, *, refine: bool = True) -> Peak:
     """The highest point of a response whose index 0, 0 is the zero shift; if refined, between cells."""
     rows, columns = response.shape
-    y, x = divmod(int(response.argmax()), columns)
+    y, x = divmod(_highest(np.ascontiguousarray(response, np.float32).reshape(-1)), columns)
     height = response.item(y, x)
     dx = dy = 0.0
     if refine:
@@ -66,6 +66,15 @@ def summit(before: float, at: float, after: float) -> tuple[float, float]:
     offset = (a - c) / (2 * bend)
     rise = (c - a) * offset / 4
     return offset, at * math.expm1(rise) if gaussian else rise
+
+
+@kernel("i8(f4[::1])", brief=True)
+def _highest(values: Floats) -> int:
+    best = 0
+    for i in range(len(values)):
+        if values[i] > values[best]:
+            best = i
+    return best
 
 
 @kernel("c8[:, :, ::1](c8[:, :, ::1], f8, f8)", brief=True)
