@@ -37,6 +37,7 @@ _SLOW_SURE = 0.8
 _SLOW_IN_SCORE = 0.15
 _SLOW_IN_POSITION = 0.6
 _SLOW_IN_IDENTITY = 0.6
+_USUAL_COLOURING = 0.8
 _CORRECTION_RATE = 0.5
 
 
@@ -99,6 +100,10 @@ class Locator:
         """What `seek` would have found in the same window."""
         return self._best(sighting.responses, _SLOW_IN_IDENTITY)
 
+    def colouring(self, sighting: Sighting) -> float:
+        """From 0 to 1: how far its colours are the target's, which count for little in the filters."""
+        return min(sighting.likelihood / (_USUAL_COLOURING * self.likelihood.value), 1.0)
+
     def learn(self, sighting: Sighting, box: Box, trust: float, lasting_trust: float) -> None:
         """Learn that the target is at `box`, in this sighting's window.
 
@@ -107,7 +112,7 @@ class Locator:
         slow_trust = lasting_trust * min(sighting.slow / _SLOW_SURE, 1.0) ** 3
         self._peak.note(sighting.quick * self._peak.value, trust)
         self._slow_peak.note(sighting.slow * self._slow_peak.value, slow_trust)
-        self.likelihood.note(sighting.likelihood, trust)
+        self.likelihood.note(sighting.likelihood, lasting_trust)
         self._weight, self._slow_weight = self._weight + trust, self._slow_weight + slow_trust
         self._slow_owed += (1 - self._slow_owed) * slow_trust * max(_SLOW_RATE, 1 / self._slow_weight)
 

@@ -81,9 +81,10 @@ class Search:
     def _lead(self, sighting: Sighting, followed: Sighting, expected: Box) -> float:
         spreads = math.dist(sighting.box.centre, expected.centre) / (size_of(expected) * self._spread)
         return (
-            sighting.identity
+            sighting.identity * self._locator.colouring(sighting)
             - _BAR
-            - _INCUMBENT_COST * max(followed.identity - _INCUMBENT_FROM, 0.0)
+            - _INCUMBENT_COST
+            * max(followed.identity * self._locator.colouring(followed) - _INCUMBENT_FROM, 0.0)
             - _DISTANCE_COST * math.log1p(min(spreads, 2.0) ** 2)
             - _CLUTTER_COST * sighting.clutter
         )

@@ -25,6 +25,8 @@ _OFF_CENTRE = 3.0
 """Cells. A doubtful peak this far out gets a window of its own, where the taper does not weaken it."""
 _UNCHANGED_ABOVE = 0.7
 """A view this like a stored one can place the box more finely than the filter's peak, which is biased."""
+_STILL_BELOW = 0.04
+"""Cells. So can any view, after a shift this small."""
 _OUTLINE_FEEDBACK = 0.1
 """The share of the outline's offsets that stays in the next frame. More lets its mistakes add up."""
 _DOUBT_INTERVAL = 3
@@ -35,7 +37,7 @@ _PROBATION = 60
 _PROBATION_AFTER = 3
 _PROVEN_ABOVE = 0.75
 _PROOF = 15
-"""Frames of probation that are waived for each in which the slow filter knows the target."""
+"""Frames of probation that one counts for if the slow filter knows the target. Odd colours count less."""
 
 
 class Tracker:
@@ -82,7 +84,7 @@ class Tracker:
         self._outline = Outline(image, first, colours)
         self._search = Search(self._locator, self._views, self._outline, colours)
         self._motion = Motion(first, image.width, image.height)
-        self._frames = self._frames_lost = self._probation = 0
+        self._frames, self._frames_lost, self._probation = 0, 0, 0.0
 
     def update(self, frame: Frame, elapsed: float = 1.0) -> Estimate:
         """Find the target in a frame `elapsed` usual intervals after the last, and learn from it."""
@@ -100,7 +102,10 @@ class Tracker:
             if self._frames_lost >= _PROBATION_AFTER:
                 self._probation = _PROBATION
             return Estimate(self._motion.reported(self._motion.box), min(score, _LOST_BELOW) ** 2, False)
-        self._probation = max(self._probation - (_PROOF if sighting.slow > _PROVEN_ABOVE else 1), 0)
+        if self._probation:
+            colouring = self._locator.colouring(sighting) ** 2
+            served = _PROOF if sighting.slow * colouring > _PROVEN_ABOVE else max(colouring, 0.25)
+            self._probation = max(self._probation - served, 0.0)
         box, shown = self._fit_and_learn(image, sighting, expected)
         if jumped or self._frames_lost:
             self._motion.restart(box)
@@ -122,7 +127,7 @@ class Tracker:
         before, self._motion = self._motion, Motion(given, image.width, image.height)
         if not self._frames_lost and given.iou(before.box) > 0.3:
             self._motion.velocity = before.velocity
-        self._frames_lost = self._probation = 0
+        self._frames_lost, self._probation = 0, 0.0
 
     def _locate(self, image: Image, expected: Box) -> tuple[Sighting, bool]:
         """The best sighting, and whether the search found it."""
@@ -145,7 +150,9 @@ class Tracker:
         trust = min(sighting.quick / _VISIBLE_ABOVE, 1.0) ** 3
         lasting_trust = 0.0 if self._probation else trust
         match = self._views.match(image, sighting.box)
-        if match.similarity > _UNCHANGED_ABOVE and match.box.iou(expected) > 0.9:
+        if (match.similarity > _UNCHANGED_ABOVE or sighting.shift < _STILL_BELOW) and match.box.iou(
+            expected
+        ) > 0.9:
             match = max(match, self._views.match(image, expected), key=lambda seen: seen.resemblance)
         box = self._views.fit(match, trust)
         box = shown = (
