@@ -20,8 +20,9 @@ _ROAM_FROM = 4.0
 """From this spread on, every other region lies anywhere in the frame."""
 _NEAR_PARTICLES = 100
 _EVEN_PARTICLES = 500
-_RESIZING = 0.15
-"""The deviation of the log of the size, once the target has been gone for a while."""
+_RESIZED_SHARE = 0.5
+_RESIZING = 0.2
+"""Once the target has been gone for a while, some draws try another size. This is its log's deviation."""
 _COLOUR_WEIGHT = 5.0
 _CONTRAST_WEIGHT = 10.0
 """Of the likelihood in a box over that around it, which tells an object from a field of its colour."""
@@ -49,8 +50,9 @@ class Proposals:
         self, image: Image, expected: Box, spread: float, usual_likelihood: float, count: int
     ) -> list[Box]:
         """The likeliest boxes apart from the expected one, which may be off by `spread` target sizes."""
-        growth = math.exp(_RESIZING * self._rng.standard_normal() * min(max(spread / _ROAM_FROM - 0.4, 0), 1))
-        expected = expected.scaled(growth, growth)
+        if spread > _ROAM_FROM and self._rng.random() < _RESIZED_SHARE:
+            growth = math.exp(_RESIZING * self._rng.standard_normal())
+            expected = expected.scaled(growth, growth)
         size, centre = size_of(expected), expected.centre
         self._roaming = spread >= _ROAM_FROM and not self._roaming
         cx, cy = (self._rng.random(2) * (image.width, image.height)).tolist() if self._roaming else centre

@@ -11,11 +11,11 @@ from foldtrack.vision.colour import ColourModel
 from foldtrack.vision.image import Image
 
 _FIRST_SPREAD = 1.5
-_SPREAD_GROWTH = 0.2
+_SPREAD_GROWTH = 0.35
 """How far off the target may be, in its own sizes: at first, and more for each frame of doubt."""
 
 # A challenger's lead is its identity less a bar and these costs.
-_BAR = 0.2
+_BAR = 0.15
 _INCUMBENT_COST = 0.8
 _INCUMBENT_FROM = 0.3
 _DISTANCE_COST = 0.15
