@@ -20,7 +20,7 @@ def intensity_histograms(grey: Floats) -> Floats:
     """8 channels at each 4 px cell: the share of the 6x6 px around it in each eighth of the patch's range."""
     low, high = grey.min(), grey.max()
     # The floor on the range keeps the rounding errors of a flat patch in one bin.
-    bins = (grey - low) * np.float32(BINS * 0.9999 / max(high - low, 1))
+    bins = (grey - low) * np.float32(BINS * 0.9999 / np.maximum(high - low, 1))
     return local_histograms(bins.astype(np.uint8)[None])
 
 
