@@ -28,6 +28,8 @@ _GAIN = 1.1
 _BLUR_COST = 4.0
 _MISFIT_COST = 2.7
 _MOST_INWARD = 0.6
+_MOST_ELONGATION = 12
+"""Along a thinner box, the square patch is too coarse to place the ends."""
 
 _PLACES = np.abs(np.arange(_SIDE, dtype=np.float32) * 2 / _SIDE + 1 / _SIDE - 1) * _MARGIN
 _BEYOND = np.maximum(np.maximum.outer(_PLACES, _PLACES) - 1, 0)
@@ -52,6 +54,8 @@ class Outline:
     def correct(self, image: Image, box: Box) -> None:
         self._given = self._measure(image, box)
         self._gain = _GAIN * max(1 - _MISFIT_COST * float(np.abs(self._given.reach - 1).mean()), 0.0)
+        if max(box.w / box.h, box.h / box.w) > _MOST_ELONGATION:
+            self._gain = 0.0
 
     def offsets(self, image: Image, box: Box) -> Edges:
         """How far each edge should move. One that is hard to make out moves less."""
