@@ -35,7 +35,6 @@ _SLOW_PEAK_RATE = 0.01
 _SLOW_SURE = 0.8
 """The slow filter hardly learns from what it scores lower than this."""
 _SLOW_IN_SCORE = 0.15
-_SLOW_IN_POSITION = 0.6
 _SLOW_IN_IDENTITY = 0.6
 _USUAL_COLOURING = 0.7
 _CORRECTION_RATE = 0.5
@@ -90,15 +89,15 @@ class Locator:
 
     def follow(self, image: Image, box: Box) -> Sighting:
         """The target near a box where it is expected."""
-        return self._best(self._respond(image, box), _SLOW_IN_POSITION, _DISTANCE_COST)
+        return self._best(self._respond(image, box), _DISTANCE_COST)
 
     def seek(self, image: Image, box: Box) -> Sighting:
-        """Whatever is most like the target of old, near a box where it might be."""
-        return self._best(self._respond(image, box), _SLOW_IN_IDENTITY)
+        """Whatever is most like the target in a window where it might be, however far from its centre."""
+        return self._best(self._respond(image, box))
 
     def second_opinion(self, sighting: Sighting) -> Sighting:
         """What `seek` would have found in the same window."""
-        return self._best(sighting.responses, _SLOW_IN_IDENTITY)
+        return self._best(sighting.responses)
 
     def colouring(self, sighting: Sighting) -> float:
         """From 0 to 1: how far its colours are the target's, which count for little in the filters."""
@@ -148,9 +147,11 @@ class Locator:
         sample = self._window.sample(image, box)
         return Responses(sample, self._filter.respond(self._filters_hat, sample.features_hat))
 
-    def _best(self, responses: Responses, slow_share: float, distance_cost: float = 0.0) -> Sighting:
+    def _best(self, responses: Responses, distance_cost: float = 0.0) -> Sighting:
         (sample, scores), usual = responses, (self._peak.value, self._slow_peak.value)
-        merits, clutter = _merits(scores, usual, slow_share, sample.likelihoods, DISTANCES, distance_cost)
+        merits, clutter = _merits(
+            scores, usual, _SLOW_IN_IDENTITY, sample.likelihoods, DISTANCES, distance_cost
+        )
         peak = find_peak(merits)
         at = round(peak.dy), round(peak.dx)
         return Sighting(
