@@ -2,11 +2,12 @@ import av
 import numpy as np
 import pytest
 
-from foldtrack import FoldtrackError
+from foldtrack import Box, FoldtrackError
 from foldtrack.frame import YuvFrame
 from foldtrack.media import video
 from foldtrack.media.source import open_source
-from foldtrack.vision.image import FrameReader
+from foldtrack.vision.image import patch_of
+from foldtrack.vision.reader import FrameReader
 from tests.footage import ffmpeg, needs_ffmpeg, number_of, numbered, write_video
 
 COUNT = 50
@@ -178,7 +179,7 @@ def test_trackers_see_the_true_colours_in_the_planes(tmp_path, matrix, levels):
     ffmpeg(*colour, "-vf", f"scale=out_color_matrix={matrix}:out_range={levels}", *tags, tmp_path / "a.mp4")
     picture = open_source(tmp_path / "a.mp4").picture(0)
     assert isinstance(picture.pixels, YuvFrame)
-    patch = FrameReader(picture.pixels).read(picture.pixels).patch((8, 8, 16, 16), (4, 4))
+    patch = patch_of(FrameReader(picture.pixels).read(picture.pixels), Box.around(16, 16, 16, 16), 4, 4)
     assert patch.mean(axis=(1, 2)) == pytest.approx([200, 60, 30], abs=4)
     assert picture.rgb()[20, 20] == pytest.approx([200, 60, 30], abs=4)
 

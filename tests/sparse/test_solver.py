@@ -4,7 +4,7 @@ import pytest
 
 from foldtrack.sparse.greedy import AtomSet
 from foldtrack.sparse.norms import L1, Around, Euclidean, Fourier, Leading, Nuclear, Wavelet, haar
-from foldtrack.sparse.solver import Term, products, solve
+from foldtrack.sparse.solver import Term, solve
 
 LAST_CODE = np.linspace(0, 0.3, 6)
 ATOMS = np.random.default_rng(0).normal(size=(9, 6))
@@ -93,10 +93,3 @@ def test_a_planted_occlusion_lands_in_the_error():
     fit = solve(candidates, templates, [Term(0.01, L1())], 0.02)
     np.testing.assert_allclose(fit.codes, planted, atol=1e-3)
     np.testing.assert_allclose(fit.error.reshape(16, 16), occluder, atol=1e-3)
-
-
-def test_products_match_dense_maths_and_refuse_unequal_rows():
-    first, second = np.split(np.random.default_rng(5).normal(size=(8, 37)).astype(np.float32), [3])
-    np.testing.assert_allclose(products(first, second), first @ second.T, atol=1e-4)
-    with pytest.raises(ValueError, match="length"):
-        products(first, second[:, :5].copy())

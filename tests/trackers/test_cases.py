@@ -292,10 +292,7 @@ def test_a_pickled_tracker_continues_in_another_process(tracker_class):
         tracker.update(frame)
     job = pickle.dumps((tracker, CLIP[7:]))
     child = subprocess.run([sys.executable, "-c", CONTINUE], input=job, stdout=subprocess.PIPE, check=True)
-    tracks = pickle.loads(child.stdout), [tracker.update(frame) for frame in CLIP[7:]]
-    # Code that Numba has just compiled can round differently from what it loads from its cache.
-    there, here = ([(*e.box, e.confidence, e.visible) for e in track] for track in tracks)
-    np.testing.assert_allclose(there, here, atol=0.01)
+    assert pickle.loads(child.stdout) == [tracker.update(frame) for frame in CLIP[7:]]
 
 
 def test_trackers_share_no_state(tracker_class):

@@ -10,9 +10,9 @@ from foldtrack import MRCT, Box, FoldtrackError
 from foldtrack.evaluation import evaluate
 from foldtrack.scenes import compose, texture
 from foldtrack.trackers.mrct import AUTHORS_OPTIONS, DIRECTIONS
-from foldtrack.trackers.mrct_window import FEATURES, MAX_GRID, Window
+from foldtrack.trackers.mrct_window import FEATURES, MAX_GRID, sample, window_for
 from foldtrack.trackers.spec import tracker_factory
-from foldtrack.vision.image import FrameReader
+from foldtrack.vision.reader import FrameReader
 
 BACKGROUND, TARGET = texture(1, 320, 320, contrast=15), texture(2, 40, 40, colour=(170, 110, 90), contrast=50)
 START = Box(140, 140, 40, 40)
@@ -27,7 +27,7 @@ def follow(factory, frames=CLIP, **options):
 
 def window(frame, box, grid=0, features=FEATURES):
     image = FrameReader(frame).read(frame)
-    return Window(image, box, grid, features, assume_rgb=True), image
+    return window_for(image, Box(*map(float, box)), grid, features, assume_rgb=True), image
 
 
 @pytest.mark.parametrize("shift", [(0.3, 0), (-0.7, 1.4), (2, -2), (5.5, 3.25)])
@@ -115,18 +115,19 @@ def test_bgr_gives_the_same_track():
 )
 def test_the_authors_windows(size, padded, shape):
     made, _ = window(CLIP[0], Box(50, 50, *size))
-    assert (made.width, made.height) == pytest.approx(padded) and made.shape == shape
+    assert (made.width, made.height) == pytest.approx(padded) and (made.rows, made.columns) == shape
 
 
 def test_a_huge_box_at_its_own_resolution_has_a_bounded_grid():
-    assert np.prod(window(CLIP[0], Box(0, 0, 30_000, 20_000))[0].shape) <= MAX_GRID**2
+    made, _ = window(CLIP[0], Box(0, 0, 30_000, 20_000))
+    assert made.rows * made.columns <= MAX_GRID**2
 
 
 def test_colour_has_63_channels_and_grey_47():
     grey = CLIP[0][..., 1]
     for frame, channels in [(CLIP[0], 63), (grey, 47), (np.dstack([grey] * 3), 47)]:
         made, image = window(frame, START)
-        assert len(made.sample(image, START)) == channels
+        assert len(sample(made, image, START.scaled(1, 1))) == channels
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from foldtrack import Box
-from foldtrack.vision.colour import ColourModel
+from foldtrack.vision.colour import colour_model, describe_colours, learn_colours, pixel_likelihoods
 
 TARGET, PATCH = Box(8.0, 8.0, 16.0, 16.0), Box(0.0, 0.0, 32.0, 32.0)
 RED, GREEN, BLUE = (200, 30, 30), (30, 160, 30), (20, 20, 220)
@@ -15,15 +15,15 @@ def painted(inside, outside=GREEN):
 
 
 def teach(model, patch, rate):
-    model.learn(model.describe(patch, np.empty((4, 8, 8), np.float32))[1], TARGET, PATCH, rate)
+    learn_colours(model, describe_colours(model, patch, np.empty((4, 8, 8), np.float32)), TARGET, PATCH, rate)
 
 
 def likelihood(model, colour):
-    return model.likelihoods(painted(colour))[16, 16]
+    return pixel_likelihoods(model, painted(colour))[16, 16]
 
 
 def test_only_the_targets_colours_are_likely():
-    teach(model := ColourModel(), painted(RED), 1)
+    teach(model := colour_model(), painted(RED), 1)
     np.testing.assert_allclose(
         [likelihood(model, colour) for colour in (RED, GREEN, BLUE)], [1, 0, 0], atol=1e-3
     )
@@ -32,12 +32,12 @@ def test_only_the_targets_colours_are_likely():
 def test_a_colour_is_weighed_by_its_share_of_each_side():
     patch = painted(RED)
     patch[:, :, :16] = np.float32(RED)[:, None, None]
-    teach(model := ColourModel(), patch, 1)
+    teach(model := colour_model(), patch, 1)
     assert likelihood(model, RED) == pytest.approx(1 / (1 + 0.5), abs=0.01)
 
 
 def test_new_colours_are_learned_and_the_first_are_kept():
-    teach(model := ColourModel(), painted(RED), 1)
+    teach(model := colour_model(), painted(RED), 1)
     for _ in range(300):
         teach(model, painted(BLUE), 0.1)
     assert likelihood(model, BLUE) > 0.99 and likelihood(model, RED) > 0.99
@@ -46,10 +46,10 @@ def test_new_colours_are_learned_and_the_first_are_kept():
 @pytest.mark.parametrize("channels", [1, 3])
 def test_cells_are_means_over_their_pixels(channels):
     patch = 255 * np.random.default_rng(0).random((channels, 32, 32), np.float32)
-    teach(model := ColourModel(), patch, 1)
-    grey, _ = model.describe(patch, cells := np.empty((4, 8, 8), np.float32))
+    teach(model := colour_model(), patch, 1)
+    describe_colours(model, patch, cells := np.empty((4, 8, 8), np.float32))
     red, green, blue = np.broadcast_to(patch, (3, 32, 32))
-    np.testing.assert_allclose(grey, (red + 2 * green + blue) / 4, atol=1e-3)
-    chequered = 2 * 255 * model.likelihoods(patch) * (np.indices((32, 32)).sum(0) % 2 == 0)
+    grey = (red + 2 * green + blue) / 4
+    chequered = 2 * 255 * pixel_likelihoods(model, patch) * (np.indices((32, 32)).sum(0) % 2 == 0)
     maps = np.array([chequered, grey - grey.mean(), red - blue, green - (red + blue) / 2]) / 255
     np.testing.assert_allclose(cells, maps.reshape(4, 8, 4, 8, 4).mean((2, 4)), atol=1e-4)

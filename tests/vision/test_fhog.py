@@ -4,6 +4,11 @@ import pytest
 from foldtrack.vision.fhog import fhog
 
 
+def features(grey):
+    fhog(grey, 1.0, out := np.empty((31, len(grey) // 4, grey.shape[1] // 4), np.float32))
+    return out
+
+
 def plain_fhog(grey, epsilon=1.0):
     padded = np.pad(grey.astype(float), 1, mode="edge")
     dx, dy = padded[1:-1, 2:] - padded[1:-1, :-2], padded[2:, 1:-1] - padded[:-2, 1:-1]
@@ -25,14 +30,14 @@ def plain_fhog(grey, epsilon=1.0):
 
 @pytest.mark.parametrize("shape", [(4, 4), (4, 40), (36, 8), (24, 28), (64, 132)])
 def test_the_kernel_equals_plain_numpy(shape):
-    stack = np.random.default_rng(0).uniform(0, 255, (2, *shape)).astype(np.float32)
-    np.testing.assert_allclose(fhog(stack), [plain_fhog(grey) for grey in stack], atol=1e-5)
+    grey = np.random.default_rng(0).uniform(0, 255, shape).astype(np.float32)
+    np.testing.assert_allclose(features(grey), plain_fhog(grey), atol=1e-5)
 
 
 def test_a_flat_patch_has_no_features():
-    assert not fhog(np.full((16, 16), 90, np.float32)).any()
+    assert not features(np.full((16, 16), 90, np.float32)).any()
 
 
 def test_a_patch_of_part_cells_is_refused():
-    with pytest.raises(ValueError, match="multiples"):
-        fhog(np.zeros((10, 16), np.float32))
+    with pytest.raises(ValueError, match="do not fit"):
+        features(np.zeros((10, 16), np.float32))

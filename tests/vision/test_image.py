@@ -5,15 +5,16 @@ import pytest
 from foldtrack import Box, FoldtrackError
 from foldtrack.frame import YuvFrame
 from foldtrack.scenes import compose, texture
-from foldtrack.vision.image import FrameReader, Image, to_grey
-from foldtrack.vision.resample import Plane
+from foldtrack.vision import image
+from foldtrack.vision.reader import FrameReader
 
 RGB = compose(texture(0, 90, 70, contrast=50), [])
 BOX = Box(-7.3, 11.6, 61.5, 70.2)
 
 
-def patch_of(frame, box=BOX, shape=(20, 24)):
-    return FrameReader(frame).read(frame).patch(box, shape)
+def patch_of(frame, box=BOX, shape=(20, 24), first=None):
+    reader = FrameReader(frame if first is None else first)
+    return image.patch_of(reader.read(frame), Box(*map(float, box)), *map(int, shape))
 
 
 def dense_weights(start, length, count, limit):
@@ -42,10 +43,8 @@ def test_the_finest_checks_shrink_to_flat_grey(shrink):
 
 
 def test_a_large_shrink_stays_centred():
-    ramp = np.tile(np.arange(1000, dtype=np.float32) + 0.5, (40, 1))[..., None]
-    error = Image([Plane(ramp)], 1000, 40).patch(Box(100, 0, 800, 40), (1, 40))[0, 0] - (
-        110 + 20 * np.arange(40)
-    )
+    ramp = np.tile(np.arange(1000, dtype=np.float32) + 0.5, (40, 1))
+    error = patch_of(ramp, (100, 0, 800, 40), (1, 40))[0, 0] * (1023 / 255) - (110 + 20 * np.arange(40))
     assert abs(error.mean()) < 0.15
     assert np.abs(error).max() < 1.5
 
@@ -89,11 +88,28 @@ def test_a_narrow_band_of_deep_values_is_stretched_despite_a_stuck_pixel():
 
 def test_the_first_frame_fixes_the_range_and_the_channels():
     deep = RGB.astype(np.uint16) * 257
-    reader = FrameReader(deep)
-    np.testing.assert_allclose(reader.read(deep // 64).patch(BOX, (20, 24)), patch_of(RGB) / 64, atol=0.05)
-    assert reader.read(RGB[..., 0]).patch(BOX, (20, 24)).shape == (3, 20, 24)
-    grey = FrameReader(RGB[..., 0]).read(RGB).patch(BOX, (20, 24))
-    np.testing.assert_allclose(grey[0], to_grey(patch_of(RGB)), atol=1e-3)
+    np.testing.assert_allclose(patch_of(deep // 64, first=deep), patch_of(RGB) / 64, atol=0.05)
+    np.testing.assert_allclose(patch_of(RGB[..., 0], first=deep), patch_of(RGB)[[0, 0, 0]], atol=1e-3)
+    [grey] = patch_of(RGB, first=RGB[..., 0])
+    np.testing.assert_allclose(grey, image.to_grey(patch_of(RGB)), atol=1e-3)
+
+
+def test_an_image_keeps_a_converted_frame_alive():
+    seen = FrameReader(RGB).read(RGB.tolist())
+    litter = [np.zeros(RGB.shape, np.float32) for _ in range(9)]
+    np.testing.assert_allclose(image.patch_of(seen, BOX, 20, 24), patch_of(RGB), atol=0.05)
+    del litter
+
+
+@pytest.mark.parametrize("part", [np.s_[:1], np.s_[:, :1], np.s_[:1, :1], np.s_[::-1, 4:5, ::-1]])
+def test_a_frame_of_one_line_is_read(part):
+    np.testing.assert_allclose(patch_of(RGB[part]), patch_of(RGB[part].copy()), atol=1e-3)
+    assert (
+        RGB[part].min() - 0.01
+        <= patch_of(RGB[part]).min()
+        <= patch_of(RGB[part]).max()
+        <= RGB[part].max() + 0.01
+    )
 
 
 def test_values_that_are_not_finite_do_not_reach_a_patch():

@@ -1,4 +1,4 @@
-"""The first run, on a small kernel of its own."""
+"""The first run, on small kernels of its own."""
 
 import os
 import subprocess
@@ -6,18 +6,33 @@ import sys
 
 import pytest
 
+PARTS = """
+from foldtrack.vision.kernels import inlined, subroutine
+
+OFFSET = 0
+
+@inlined
+def halved(value):
+    return value // 2
+
+@subroutine
+def square(value: int) -> int:
+    if value < 0:
+        raise ValueError("negative")
+    return value * value
+"""
 PROGRAM = """
 from foldtrack.vision.kernels import kernel
+from parts import OFFSET, halved, square
 
-@kernel("int64(int64)")
-def double(value):
-    return 2 * value
+@kernel
+def double_square(value: int) -> int:
+    return 2 * square(halved(value)) + OFFSET
 
-@kernel("int64(int64)")
-def square(value):
-    return value * value
-
-print(double(square(3)))
+try:
+    double_square(-6)
+except ValueError:
+    print(double_square(6))
 """
 ONCE = "Compiling foldtrack for this computer; later runs start at once.\n"
 
@@ -26,16 +41,17 @@ ONCE = "Compiling foldtrack for this computer; later runs start at once.\n"
 def launch(tmp_path):
     """Runs the program in this many processes at once, and gives what each says."""
     (tmp_path / "program.py").write_text(PROGRAM)
-    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "cache")}
+    (tmp_path / "parts.py").write_text(PARTS)
+    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "cache"), "PYTHONDONTWRITEBYTECODE": "1"}
     environment.pop("NUMBA_CACHE_DIR", None)
     options = {"env": environment, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
 
-    def run(count=1):
+    def run(count=1, result=18):
         started = [
             subprocess.Popen([sys.executable, tmp_path / "program.py"], **options) for _ in range(count)
         ]
         results, messages = zip(*(process.communicate() for process in started), strict=True)
-        assert results == ("18\n",) * count
+        assert results == (f"{result}\n",) * count
         return list(messages)
 
     return run
@@ -58,3 +74,19 @@ def test_with_nowhere_to_write_it_runs_and_names_the_cure(launch, tmp_path):
     (tmp_path / "cache").touch()
     [message] = launch()
     assert "NUMBA_CACHE_DIR" in message and message.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "result"),
+    [
+        ("value * value", "value * value * value", 54),
+        ("value: int", "value: float", 18),
+        ("OFFSET = 0", "OFFSET = 100", 118),
+        ("value // 2", "value // 3 + 0", 8),
+    ],
+    ids=["a callee's body", "a callee's types", "a constant", "an inlined function"],
+)
+def test_a_cached_kernel_follows_a_change_in_another_file(launch, tmp_path, old, new, result):
+    launch()
+    (tmp_path / "parts.py").write_text(PARTS.replace(old, new))
+    assert launch(result=result) + launch(result=result) == [ONCE, ""]

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from scipy import fft
 from scipy.spatial.distance import cdist
 
 from foldtrack.vision import manifold
+from foldtrack.vision.fourier import to_spectra, transforms, waves
 
 RIDGE, KERNEL_WIDTH, AFFINITY_WIDTH = 1e-4, 1.0, 0.4
 
@@ -30,14 +30,20 @@ def dense(samples, label, weight):
     return alpha.reshape(-1, *label.shape), (gram[:, labeled:].T @ alpha).reshape(label.shape)
 
 
+def distances_of(samples):
+    axes = [*map(waves, samples.shape[2:])]
+    samples_hat = np.array([to_spectra(sample, transforms(*axes)[0]) for sample in samples])
+    return manifold.pair_distances(samples_hat, transforms(*axes, np.float64)[1])
+
+
 def by_blocks(samples, label, weight):
-    distances = manifold.pair_distances(fft.rfft2(samples), label.shape)
-    gram_hat = manifold.gaussian_blocks(distances, KERNEL_WIDTH)
-    affinity_hat = manifold.gaussian_blocks(distances, AFFINITY_WIDTH)
-    alpha_hat = manifold.solve(
-        gram_hat, affinity_hat, fft.rfft2(label), label.size, ridge=RIDGE, manifold=weight
-    )
-    return fft.irfft2(alpha_hat, label.shape), fft.irfft2(manifold.respond(gram_hat, alpha_hat), label.shape)
+    forward, inverse = transforms(*map(waves, label.shape), np.float64)
+    gram_hat = manifold.gaussian_blocks(distances_of(samples), KERNEL_WIDTH, forward)
+    affinity_hat = manifold.gaussian_blocks(distances_of(samples), AFFINITY_WIDTH, forward)
+    label_hat = manifold.fine_spectra(label[None], forward).reshape(2, -1)
+    alpha_hat = manifold.solve(gram_hat, affinity_hat, label_hat, label.size, RIDGE, weight)
+    alpha = np.fft.irfftn(alpha_hat.reshape(len(samples), -1, label.shape[1]), label.shape[::-1], (2, 1))
+    return alpha, manifold.respond(gram_hat, alpha_hat, inverse)
 
 
 def problem(negatives, shape):
@@ -65,15 +71,15 @@ def test_distances_equal_explicit_shifts():
     samples, _ = problem(1, (5, 4))
     rows = every_shift(samples).reshape(3, 20, -1)
     truth = [((rows[i] - rows[j, 0]) ** 2).mean(axis=1) for i in range(3) for j in range(i, 3)]
-    distances = manifold.pair_distances(fft.rfft2(samples), (5, 4))
+    distances = distances_of(samples)
     np.testing.assert_allclose(distances.reshape(6, 20), truth, atol=1e-6)
 
 
 def test_the_solve_pivots():
-    gram_hat = np.array([[-2, -3], [-3, 3]], complex).reshape(2, 2, 1, 1)
-    affinity_hat = np.ones_like(gram_hat) - np.eye(2).reshape(2, 2, 1, 1)
+    gram_hat = np.array([[-2, -3], [-3, 3]], complex).reshape(2, 2, 1)
+    affinity_hat = np.ones_like(gram_hat) - np.eye(2).reshape(2, 2, 1)
     # With these weights the system's first entry is exactly zero.
-    system = (np.diag([1, 0]) + np.array([[1, -1], [-1, 1]])) @ gram_hat[..., 0, 0] + np.eye(2)
+    system = (np.diag([1, 0]) + np.array([[1, -1], [-1, 1]])) @ gram_hat[..., 0] + np.eye(2)
     assert system[0, 0] == 0
-    alpha_hat = manifold.solve(gram_hat, affinity_hat, np.ones((1, 1)), 1, ridge=1, manifold=4)
+    alpha_hat = manifold.solve(gram_hat, affinity_hat, np.array([[1.0], [0.0]]), 1, 1, 4)
     np.testing.assert_allclose(alpha_hat.ravel(), np.linalg.solve(system, [1, 0]))

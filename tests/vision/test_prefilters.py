@@ -3,7 +3,7 @@ import pytest
 
 from foldtrack import Box
 from foldtrack.scenes import texture
-from foldtrack.vision.pooling import IntegralMaps
+from foldtrack.vision.pooling import box_means, integrate
 from foldtrack.vision.prefilters import cell_moments, plausible
 
 ORANGE = (170, 110, 70)
@@ -11,7 +11,7 @@ ORANGE = (170, 110, 70)
 
 def moments_of(picture, box=(0, 0, 64, 64)):
     patch = np.ascontiguousarray(picture.transpose(2, 0, 1))
-    return IntegralMaps(cell_moments(patch), Box(0, 0, 64, 64)).means(np.array([box], float))[0]
+    return box_means(integrate(cell_moments(patch), Box(0.0, 0.0, 64.0, 64.0)), np.array([box], float))[0]
 
 
 def test_the_integral_images_give_each_windows_own_mean_and_variance():
@@ -35,5 +35,5 @@ def test_windows_of_another_variance_or_colour_are_ruled_out(order):
     blue = texture(1, colour=(70, 110, 170), contrast=20)
     windows = np.array([moments_of(picture[..., order]) for picture in (alike, flat, busy, blue)])
     target = moments_of(texture(0, colour=ORANGE, contrast=20)[..., order])
-    assert plausible(windows, target).tolist() == [True, False, False, False]
-    assert plausible(windows, target, slack=10).all()
+    assert [plausible(window, target, 1) for window in windows] == [True, False, False, False]
+    assert all(plausible(window, target, 10) for window in windows)

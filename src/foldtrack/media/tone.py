@@ -1,14 +1,15 @@
 """High dynamic range (ITU-R BT.2100) to standard (BT.709), through a table of colours."""
 
 from functools import cache
-from typing import Any
+from typing import Annotated, Any
 
 import av
 import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from foldtrack.vision.kernels import Floats, kernel, subroutine
+from foldtrack.vision.arrays import Bytes2, Floats, Floats4
+from foldtrack.vision.kernels import inlined, kernel
 
 PQ = 16
 """Its transfer code in ITU-T H.273. The other HDR transfer is HLG."""
@@ -25,18 +26,17 @@ _STEP = 16
 _LUMA_2020, _LUMA_709 = np.array([0.2627, 0.6780, 0.0593]), np.array([0.2126, 0.7152, 0.0722])
 _TO_709 = np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]])
 
-_DEEP = types.Array(types.uint16, 2, "A", readonly=True)
-_PLANE = types.uint8[:, ::1]
-
-Deep = NDArray[np.uint16]
-Plane = NDArray[np.uint8]
+Deep = Annotated[NDArray[np.uint16], types.Array(types.uint16, 2, "A", readonly=True)]
+Plane = Bytes2
 
 
 def tone_map(frame: av.VideoFrame, y: Plane, u: Plane, v: Plane) -> None:
     """Fill 8-bit 4:2:0 planes of even sides from a PQ or HLG frame in limited-range yuv420p10le."""
     planes: Any = frame.planes
-    deep = (np.frombuffer(plane, np.uint16).reshape(plane.height, -1)[:, : plane.width] for plane in planes)
-    _look_up(_table(frame.color_trc), *deep, y, u, v)
+    deep_y, deep_u, deep_v = (
+        np.frombuffer(plane, np.uint16).reshape(plane.height, -1)[:, : plane.width] for plane in planes
+    )
+    _look_up(_table(frame.color_trc), deep_y, deep_u, deep_v, y, u, v)
 
 
 def _to_yuv(luma: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -70,13 +70,13 @@ def _table(transfer: int) -> Floats:
     return (shown @ _to_yuv(_LUMA_709).T * (219, 224, 224) + (16.5, 128.5, 128.5)).astype(np.float32)
 
 
-@subroutine
+@inlined
 def _place(code: int) -> tuple[int, np.float32]:
     code = min(code, 1023)
     return code // _STEP, np.float32(code % _STEP) * np.float32(1 / _STEP)
 
 
-@subroutine
+@inlined
 def _between(table: Floats, i: int, j: int, luma: int, channel: int, a: np.float32, b: np.float32) -> int:
     """Trilinear: `a` and `b` are the shares of the next U and V."""
     k, c = _place(luma)
@@ -89,8 +89,8 @@ def _between(table: Floats, i: int, j: int, luma: int, channel: int, a: np.float
     return int(total)
 
 
-@kernel(types.void(types.float32[:, :, :, ::1], _DEEP, _DEEP, _DEEP, _PLANE, _PLANE, _PLANE))
-def _look_up(table: Floats, deep_y: Deep, deep_u: Deep, deep_v: Deep, y: Plane, u: Plane, v: Plane) -> None:
+@kernel
+def _look_up(table: Floats4, deep_y: Deep, deep_u: Deep, deep_v: Deep, y: Plane, u: Plane, v: Plane) -> None:
     height, width = deep_y.shape
     for row in range(u.shape[0]):
         for column in range(u.shape[1]):

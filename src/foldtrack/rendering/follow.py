@@ -7,6 +7,7 @@ from foldtrack.errors import FoldtrackError
 from foldtrack.formats.track_table import TrackTable
 from foldtrack.media.canvas import Canvas
 from foldtrack.rendering import paint
+from foldtrack.vision.arrays import Doubles, Integers
 
 SMOOTHING = 0.5
 """The standard deviation of the path's smoothing, in seconds."""
@@ -35,7 +36,7 @@ class Follower:
         return self._window
 
 
-def camera_path(table: TrackTable, window: paint.Integers, frame_size: paint.Integers) -> paint.Reals:
+def camera_path(table: TrackTable, window: Integers, frame_size: Integers) -> Doubles:
     """The window's top-left corner in each frame from the first row to the last."""
     if not table.visible.any():
         raise FoldtrackError("no target is ever visible, so there is nothing to follow: track it again")

@@ -6,6 +6,7 @@ from foldtrack.formats.track_table import TrackTable
 from foldtrack.media.canvas import BLACK, NEUTRAL, Canvas
 from foldtrack.pipeline.summary import Summary
 from foldtrack.rendering import paint
+from foldtrack.vision.arrays import Doubles
 
 CELLS = 6
 """Blur and pixelate keep at most this many values along a cover's longer side, however large it is."""
@@ -55,7 +56,7 @@ class Hider:
                 paint.coarsen(plane, corners // step, grids, self._effect == "blur")
         return canvas
 
-    def _covers(self, frame: int) -> paint.Reals:
+    def _covers(self, frame: int) -> Doubles:
         table, rows = self._table, self._table.rows_at(frame)
         sightings = rows.start + np.flatnonzero(table.visible[rows])
         seen = table.targets[sightings]

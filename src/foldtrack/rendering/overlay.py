@@ -6,6 +6,7 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont
 from foldtrack.formats.track_table import TrackTable
 from foldtrack.media.canvas import BLACK, Canvas
 from foldtrack.rendering import PALETTE, paint
+from foldtrack.vision.arrays import Doubles, Integers
 
 TRAIL_FRAMES = 30
 GUESS_FRAMES = 30
@@ -61,9 +62,7 @@ class Overlay:
                 paint.blocks(plane, labels // step, colours[targets])
         return canvas
 
-    def _label_corners(
-        self, targets: paint.Integers, corners: paint.Reals, width: int, height: int
-    ) -> paint.Integers:
+    def _label_corners(self, targets: Integers, corners: Doubles, width: int, height: int) -> Integers:
         """Above each box, but inside the frame, and on even pixels so that colour and text line up."""
         label_width, label_height = self._label_widths[targets], len(self._sheet)
         labels = np.empty((len(targets), 4), np.int64)

@@ -3,21 +3,19 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-from foldtrack.vision.kernels import kernel, subroutine
+from foldtrack.vision.arrays import Bytes2, Doubles1, Doubles2, Doubles3, Integers1, Integers2
+from foldtrack.vision.kernels import inlined, kernel, subroutine
 
-Plane = NDArray[np.uint8]
-Reals = NDArray[np.float64]
-Integers = NDArray[np.int64]
+Plane = Bytes2
 
 
-@subroutine
+@inlined
 def _inside(edge: float, limit: int) -> int:
     return int(min(max(edge, 0.0), limit))
 
 
-@subroutine
+@inlined
 def _mix(plane: Plane, row: int, column: int, value: float, share: float) -> None:
     under = np.float64(plane[row, column])
     plane[row, column] = np.uint8(under + share * (value - under) + 0.5)
@@ -42,8 +40,8 @@ def _block(plane: Plane, left: float, top: float, right: float, bottom: float, v
             _mix(plane, row, stop - 1, value, share * (min(stop, right) - (stop - 1)))
 
 
-@kernel("void(u1[:, ::1], f8[:, ::1], f8[::1], f8[::1], f8)")
-def outlines(plane: Plane, corners: Reals, values: Reals, dashes: Reals, pen: float) -> None:
+@kernel
+def outlines(plane: Plane, corners: Doubles2, values: Doubles1, dashes: Doubles1, pen: float) -> None:
     """Draw a line just outside each rectangle, broken where its dash length is not 0."""
     height, width = plane.shape
     for index in range(len(corners)):
@@ -62,8 +60,8 @@ def outlines(plane: Plane, corners: Reals, values: Reals, dashes: Reals, pen: fl
             y += 2 * dash
 
 
-@kernel("void(u1[:, ::1], i8[:, ::1], f8[::1])")
-def blocks(plane: Plane, corners: Integers, values: Reals) -> None:
+@kernel
+def blocks(plane: Plane, corners: Integers2, values: Doubles1) -> None:
     """Fill rectangles of whole pixels, none of them left of or above the plane."""
     for index in range(len(corners)):
         left, top, right, bottom = corners[index]
@@ -71,8 +69,8 @@ def blocks(plane: Plane, corners: Integers, values: Reals) -> None:
             plane[row, left:right] = np.uint8(values[index])
 
 
-@kernel("void(u1[:, ::1], i8[:, ::1], u1[:, ::1], i8[::1])")
-def stamps(plane: Plane, corners: Integers, sheet: Plane, starts: Integers) -> None:
+@kernel
+def stamps(plane: Plane, corners: Integers2, sheet: Plane, starts: Integers1) -> None:
     """Copy into each rectangle the part of a sheet that begins at the given column."""
     for index in range(len(corners)):
         left, top, right, bottom = corners[index]
@@ -97,8 +95,8 @@ def _line(plane: Plane, x0: float, y0: float, x1: float, y1: float, pen: float, 
             _mix(plane, along if steep else across, across if steep else along, value, share)
 
 
-@kernel("void(u1[:, ::1], f8[:, :, ::1], f8[::1], f8, f8)")
-def trails(plane: Plane, paths: Reals, values: Reals, pen: float, scale: float) -> None:
+@kernel
+def trails(plane: Plane, paths: Doubles3, values: Doubles1, pen: float, scale: float) -> None:
     """Draw paths, times `scale`, that thin out from their first point and end at a NaN."""
     length = paths.shape[1]
     for index in range(len(paths)):
@@ -112,7 +110,7 @@ def trails(plane: Plane, paths: Reals, values: Reals, pen: float, scale: float) 
                 x0, y0 = x1, y1
 
 
-@subroutine
+@inlined
 def _spline_weights(pixel: int, pixels: int, cells: int) -> tuple[int, int, int, float, float, float]:
     """The three cells nearest to a pixel, and their weights in a quadratic B-spline."""
     position = (pixel + 0.5) * cells / pixels
@@ -121,8 +119,8 @@ def _spline_weights(pixel: int, pixels: int, cells: int) -> tuple[int, int, int,
     return max(cell - 1, 0), cell, min(cell + 1, cells - 1), (1 - t) ** 2 / 2, 0.5 + t - t * t, t * t / 2
 
 
-@kernel("void(u1[:, ::1], i8[:, ::1], i8[:, ::1], b1)")
-def coarsen(plane: Plane, corners: Integers, grids: Integers, smooth: bool) -> None:
+@kernel
+def coarsen(plane: Plane, corners: Integers2, grids: Integers2, smooth: bool) -> None:
     """Reduce each rectangle to the means of a grid (columns, rows), shown as tiles or spread smoothly.
 
     Unlike a convolution, which can be undone, this leaves nothing but those means.
@@ -160,7 +158,7 @@ def coarsen(plane: Plane, corners: Integers, grids: Integers, smooth: bool) -> N
                 )
 
 
-@subroutine
+@inlined
 def _cubic_weights(t: float) -> tuple[np.float32, np.float32, np.float32, np.float32]:
     """Catmull-Rom: it stays sharp between pixels, so a slow pan does not pulse."""
     s = 1 - t
@@ -172,7 +170,7 @@ def _cubic_weights(t: float) -> tuple[np.float32, np.float32, np.float32, np.flo
     )
 
 
-@kernel("void(u1[:, ::1], f8, f8, u1[:, ::1])")
+@kernel
 def crop(plane: Plane, left: float, top: float, window: Plane) -> None:
     """Fill `window` from a position inside the plane, to a fraction of a pixel."""
     height, width = window.shape

@@ -66,7 +66,7 @@ class Coder:
             [Term(weight, L1())],
             error_weight,
             iterations=_ITERATIONS,
-            gram=dictionary.gram[:OBJECTS, :OBJECTS],
+            gram=dictionary.gram[:OBJECTS, :OBJECTS].copy(),
         )
 
 

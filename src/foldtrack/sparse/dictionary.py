@@ -4,7 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from foldtrack.sparse.solver import Samples, products
+from foldtrack.sparse.solver import Samples
+from foldtrack.vision.algebra import inverse_of, products
+from foldtrack.vision.arrays import Doubles1, Doubles2, Floats1, Single
+from foldtrack.vision.kernels import kernel
 
 Descriptor = NDArray[np.float32]
 
@@ -29,7 +32,8 @@ class Dictionary:
     """
 
     def __init__(self, around: Samples, labels: NDArray[np.float64], background: Samples) -> None:
-        self.templates = np.concatenate([np.tile(around[0], (_MEAN, 1)), around, background])
+        # The last row is for `joined_by`.
+        self._rows = np.concatenate([np.tile(around[0], (_MEAN, 1)), around, background, around[:1]])
         self.labels = np.concatenate([np.ones(_MEAN), labels, np.zeros(len(background))])
         self.last_code = np.eye(OBJECTS)[_MEAN]
         """The latest result's code over the object templates: Z0 of eq. 5."""
@@ -41,25 +45,28 @@ class Dictionary:
         self._ridge[self._means] = _RIDGE
         self.refit()
 
+    @property
+    def templates(self) -> Samples:
+        return self._rows[:-1]
+
     def refit(self) -> None:
         """Bring `gram` and `pattern` up to date, after any number of changes.
 
         The score of a descriptor's least-squares code, `code @ labels`, is linear: `descriptor @ pattern`.
         """
-        self.gram = products(self.templates, self.templates)
-        self._duals = np.linalg.solve(self.gram + np.diag(self._ridge), self.labels)
-        self.pattern: Descriptor = np.einsum("k,kd->d", self._duals.astype(np.float32), self.templates)
+        self.gram, self._duals, self.pattern = _refit(self.templates, self.labels, self._ridge)
 
     def joined_by(self, detection: Descriptor) -> tuple[Samples, NDArray[np.float64], NDArray[np.float64]]:
         """The templates, labels and Gram matrix with one more template (Algorithm 1, step 2).
 
         It is labelled with its own least-squares score, or else any detection would vouch for itself.
         """
-        templates = np.concatenate([self.templates, detection[None]])
-        gram = np.empty((len(templates), len(templates)))
+        self._rows[-1], count = detection, len(self.labels)
+        gram, labels = np.empty((count + 1, count + 1)), np.empty(count + 1)
         gram[:-1, :-1] = self.gram
-        gram[-1] = gram[:, -1] = products(detection[None], templates)[0]
-        return templates, np.append(self.labels, detection @ self.pattern), gram
+        gram[-1] = gram[:, -1] = products(self._rows[-1:], self._rows)[0]
+        labels[:-1], labels[-1] = self.labels, gram[-1, :-1] @ self._duals
+        return self._rows, labels, gram
 
     def note_use(self, code: NDArray[np.float64]) -> None:
         """Remember a result's code over the object templates."""
@@ -68,8 +75,7 @@ class Dictionary:
 
     def blend(self, around: Samples, rate: float) -> None:
         """Move the running means toward this frame's descriptors."""
-        means = self.templates[self._means]
-        means += np.float32(rate) * (around + np.float32(_ANCHOR) * (self.anchor - around) - means)
+        _blend(self.templates[self._means], around, self.anchor, rate)
 
     def add_view(self, view: Descriptor) -> None:
         """Replace the least used of the later views, keeping them in order of age."""
@@ -83,6 +89,33 @@ class Dictionary:
         """Replace the background template that does least to lower scores."""
         first = self._means.stop
         self.templates[first + self._duals[first:].argmax()] = view
+
+
+@kernel
+def _refit(templates: Samples, labels: Doubles1, ridge: Doubles1) -> tuple[Doubles2, Doubles1, Floats1]:
+    gram = products(templates, templates)
+    system, duals, pattern = gram.copy(), np.zeros(len(gram)), np.zeros(templates.shape[1], np.float32)
+    for j in range(len(gram)):
+        system[j, j] += ridge[j]
+    inverse = inverse_of(system)
+    for j in range(len(gram)):
+        for k in range(len(gram)):
+            duals[j] += inverse[j, k] * labels[k]
+        dual = np.float32(duals[j])
+        for k in range(len(pattern)):
+            pattern[k] += dual * templates[j, k]
+    return gram, duals, pattern
+
+
+@kernel
+def _blend(means: Samples, around: Samples, anchor: Samples, rate: Single) -> None:
+    if not means.shape == around.shape == anchor.shape:
+        raise ValueError("the descriptors differ in shape from the first")
+    for j in range(len(means)):
+        for k in range(means.shape[1]):
+            means[j, k] += rate * (
+                around[j, k] + np.float32(_ANCHOR) * (anchor[j, k] - around[j, k]) - means[j, k]
+            )
 
 
 def shows_occlusion(spoiled: NDArray[np.bool_]) -> bool:

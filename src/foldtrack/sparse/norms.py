@@ -1,16 +1,24 @@
-"""Atomic norms (eq. 4) whose prox has a closed form. Each takes codes with a row for each candidate."""
+"""Atomic norms (eq. 4) whose prox has a closed form. Each takes codes with a row for each candidate.
 
+Each sums the lengths of groups of coefficients in an orthonormal basis, so its prox shortens those groups.
+"""
+
+import math
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
+
+from foldtrack.vision.arrays import Doubles2
+from foldtrack.vision.kernels import brief_kernel, inlined
 
 Codes = NDArray[np.float64]
 """Candidates x templates."""
 
 _TINY = 1e-30
+_MOST_SWEEPS = 40
 
 
 @runtime_checkable
@@ -27,42 +35,93 @@ class Norm(Protocol):
         """The X that minimises `step * value(X) + |X - codes|^2 / 2`."""
 
 
-def _kept_share(lengths: NDArray[Any], step: float) -> NDArray[Any]:
-    """The factor that shortens each length by `step`, stopping at zero."""
-    return np.maximum(lengths - step, 0.0) / (lengths + _TINY)
+@inlined
+def _product(rows: Doubles2, a: int, b: int) -> float:
+    total = 0.0
+    for k in range(rows.shape[1]):
+        total += rows[a, k] * rows[b, k]
+    return total
+
+
+@brief_kernel
+def _total_length(groups: Doubles2) -> float:
+    total = 0.0
+    for n in range(len(groups)):
+        total += math.sqrt(_product(groups, n, n))
+    return total
+
+
+@brief_kernel
+def _shortened(groups: Doubles2, step: float) -> Doubles2:
+    """Each row by `step`, stopping at zero."""
+    result = np.empty(groups.shape)
+    for n in range(len(groups)):
+        length = math.sqrt(_product(groups, n, n))
+        for k in range(groups.shape[1]):
+            result[n, k] = groups[n, k] * (max(length - step, 0.0) / (length + _TINY))
+    return result
+
+
+@brief_kernel
+def _singular_rows(codes: Doubles2) -> tuple[Doubles2, Doubles2]:
+    """U and S V' of the singular value decomposition, by Jacobi's method: for few rows, LAPACK is slower."""
+    rows, turn = codes.copy(), np.zeros((len(codes), len(codes)))
+    for a in range(len(rows)):
+        turn[a, a] = 1
+    for _ in range(_MOST_SWEEPS):
+        settled = True
+        for a in range(len(rows)):
+            for b in range(a):
+                shared, first, second = _product(rows, a, b), _product(rows, a, a), _product(rows, b, b)
+                if abs(shared) > 1e-13 * math.sqrt(first * second) + _TINY:
+                    angle, settled = math.atan(2 * shared / (first - second)) / 2, False
+                    cos, sin = math.cos(angle), math.sin(angle)
+                    for k in range(rows.shape[1]):
+                        p, q = rows[a, k], rows[b, k]
+                        rows[a, k], rows[b, k] = cos * p + sin * q, cos * q - sin * p
+                    for k in range(len(turn)):
+                        p, q = turn[k, a], turn[k, b]
+                        turn[k, a], turn[k, b] = cos * p + sin * q, cos * q - sin * p
+        if settled:
+            break
+    return turn, rows
+
+
+def _grouped(codes: Codes, size: int) -> Doubles2:
+    return np.ascontiguousarray(codes, float).reshape(-1, size)
 
 
 class L1:
     """The sum of absolute values: each candidate should use few templates."""
 
     def value(self, codes: Codes) -> float:
-        return float(np.abs(codes).sum())
+        return _total_length(_grouped(codes, 1))
 
     def prox(self, codes: Codes, step: float) -> Codes:
         """Soft thresholding (eq. 6)."""
-        return codes - np.minimum(np.maximum(codes, -step), step)
+        return _shortened(_grouped(codes, 1), step).reshape(codes.shape)
 
 
 class Nuclear:
     """The sum of singular values: the candidates should have similar codes."""
 
     def value(self, codes: Codes) -> float:
-        return float(np.linalg.svd(codes, compute_uv=False).sum())
+        return _total_length(_singular_rows(_grouped(codes, codes.shape[1]))[1])
 
     def prox(self, codes: Codes, step: float) -> Codes:
-        """Singular value thresholding, from the eigenvectors of the small Gram matrix of the rows."""
-        squares, vectors = np.linalg.eigh(codes @ codes.T)
-        return (vectors * _kept_share(np.sqrt(np.abs(squares)), step)) @ (vectors.T @ codes)
+        """Singular value thresholding."""
+        turn, rows = _singular_rows(_grouped(codes, codes.shape[1]))
+        return turn @ _shortened(rows, step)
 
 
 class Euclidean:
     """The sum of the rows' lengths, also called l2,1."""
 
     def value(self, codes: Codes) -> float:
-        return float(np.sqrt(np.vecdot(codes, codes)).sum())
+        return _total_length(_grouped(codes, codes.shape[1]))
 
     def prox(self, codes: Codes, step: float) -> Codes:
-        return codes * _kept_share(np.sqrt(np.vecdot(codes, codes)), step)[:, None]
+        return _shortened(_grouped(codes, codes.shape[1]), step)
 
 
 class Fourier:
@@ -71,12 +130,11 @@ class Fourier:
     over_time = True
 
     def value(self, codes: Codes) -> float:
-        return float(np.abs(codes @ _dft(codes.shape[1])).sum())
+        return _total_length(_grouped(codes @ _dft(codes.shape[1]), 2))
 
     def prox(self, codes: Codes, step: float) -> Codes:
         basis = _dft(codes.shape[1])
-        codes_f = codes @ basis
-        return ((codes_f * _kept_share(np.abs(codes_f), step)) @ basis.conj()).real
+        return _shortened(_grouped(codes @ basis, 2), step).reshape(len(codes), -1) @ basis.T
 
 
 class Wavelet:
@@ -123,8 +181,9 @@ class Leading:
 
 
 @cache
-def _dft(length: int) -> NDArray[np.complex128]:
-    return np.fft.fft(np.eye(length), norm="ortho")
+def _dft(length: int) -> NDArray[np.float64]:
+    """The real and the imaginary part of each frequency lie side by side."""
+    return np.fft.fft(np.eye(length), norm="ortho").view(np.float64)
 
 
 @cache

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from foldtrack.sparse.norms import Codes, Norm
-from foldtrack.vision.kernels import kernel
+from foldtrack.vision.algebra import inverse_of, products
+from foldtrack.vision.arrays import Doubles2, Doubles3, Floats2, Single
+from foldtrack.vision.kernels import kernel, subroutine
 
-Samples = NDArray[np.float32]
+Samples = Floats2
 """A descriptor in each row, contiguous."""
 
 _GROWTH = 1.2
@@ -33,6 +34,16 @@ class Fit(NamedTuple):
     error: Samples
 
 
+class _Progress(NamedTuple):
+    inverse: Doubles2
+    codes: Doubles2
+    shifted: Doubles3
+    """For each norm: the codes plus its multiplier, which its prox turns into its copy of them."""
+    error: Samples
+    goal: Samples
+    """Y - E + U, which the next codes must fit. The multiplier U is kept only in it."""
+
+
 def solve(
     candidates: Samples,
     templates: Samples,
@@ -41,68 +52,70 @@ def solve(
     *,
     iterations: int = 5000,
     tolerance: float = 1e-5,
-    gram: NDArray[np.float64] | None = None,
+    gram: Doubles2 | None = None,
 ) -> Fit:
     """Minimise the weighted norms of the codes plus `error_weight` times the l1 norm of the error.
 
     It suits rows of about unit length. Pass the templates' `gram` matrix if it is at hand.
     """
-    if gram is None:
-        gram = products(templates, templates)
-    # With no norm to tie them to, the codes are tied to their last value, which keeps the system regular.
-    inverse = np.linalg.inv(gram + _TIE * max(len(terms), 1) * np.eye(len(gram)))
-    codes = products(candidates, templates) @ inverse
-    copies = np.zeros((len(terms), *codes.shape))
-    multipliers = np.zeros_like(copies)
-    error, goal = np.zeros_like(candidates), np.zeros_like(candidates)
-    penalty, carry = 1.0, 0.0
+    progress = _start(
+        candidates, templates, products(templates, templates) if gram is None else gram, len(terms)
+    )
+    copies, penalty, carry = np.empty_like(progress.shifted), 1.0, 0.0
     for iteration in range(iterations):
-        misfit = _split_error(candidates, templates, codes, error_weight / penalty, carry, error, goal)
         for index, (weight, norm) in enumerate(terms):
-            copies[index] = norm.prox(codes + multipliers[index], weight / (_TIE * penalty))
-        pull = (copies - multipliers).sum(axis=0) if terms else codes
-        previous, codes = codes, (products(goal, templates) + _TIE * pull) @ inverse
-        gaps = codes - copies
-        if iteration and misfit < tolerance and max(_peak(gaps), _peak(codes - previous)) < tolerance:
+            copies[index] = norm.prox(progress.shifted[index].copy(), weight / (_TIE * penalty))
+        last_carry, carry = carry, max(1 / _GROWTH, penalty / _MAX_PENALTY)
+        gap = _advance(progress, candidates, templates, copies, error_weight / penalty, last_carry, carry)
+        if iteration and gap < tolerance:
             break
-        carry = max(1 / _GROWTH, penalty / _MAX_PENALTY)
         penalty /= carry
-        multipliers = (multipliers + gaps) * carry
-    return Fit(codes, error)
+    return Fit(progress.codes, progress.error)
 
 
-def _peak(values: NDArray[np.float64]) -> float:
-    return float(np.abs(values).max(initial=0.0))
+@subroutine
+def _fit_codes(inverse: Doubles2, sums: Doubles2) -> Doubles2:
+    """`sums @ inverse`."""
+    codes = np.zeros(sums.shape)
+    for i in range(len(codes)):
+        for j in range(len(inverse)):
+            for k in range(len(inverse)):
+                codes[i, k] += sums[i, j] * inverse[j, k]
+    return codes
 
 
-@kernel("f8[:, ::1](f4[:, ::1], f4[:, ::1])")
-def products(first: Samples, second: Samples) -> NDArray[np.float64]:
-    """`first @ second.T` on the caller's thread: at this size, BLAS would wake a thread for every core."""
-    if first.shape[1] != second.shape[1]:
-        raise ValueError("the rows differ in length")
-    result = np.empty((len(first), len(second)))
-    for j in range(len(second)):
-        for i in range(len(first)):
-            total = np.float32(0)
-            for k in range(first.shape[1]):
-                total += first[i, k] * second[j, k]
-            result[i, j] = total
-    return result
+@kernel
+def _start(candidates: Samples, templates: Samples, gram: Doubles2, norms: int) -> _Progress:
+    if gram.shape != (len(templates), len(templates)):
+        raise ValueError("the Gram matrix does not fit the templates")
+    tied = gram.copy()
+    for j in range(len(tied)):
+        # With no norm to tie them to, the codes are tied to their last value, which keeps the system regular.
+        tied[j, j] += _TIE * max(norms, 1)
+    inverse = inverse_of(tied)
+    codes = _fit_codes(inverse, products(candidates, templates))
+    shifted = np.empty((norms, len(codes), len(templates)))
+    for n in range(norms):
+        for i in range(len(codes)):
+            for j in range(len(templates)):
+                shifted[n, i, j] = codes[i, j]
+    error, goal = np.zeros(candidates.shape, np.float32), np.zeros(candidates.shape, np.float32)
+    return _Progress(inverse, codes, shifted, error, goal)
 
 
-@kernel("f4(f4[:, ::1], f4[:, ::1], f8[:, ::1], f4, f4, f4[:, ::1], f4[:, ::1])")
+@subroutine
 def _split_error(
     candidates: Samples,
     templates: Samples,
-    codes: Codes,
-    threshold: float,
-    carry: float,
+    codes: Doubles2,
+    threshold: Single,
+    carry: Single,
     error: Samples,
     goal: Samples,
 ) -> float:
     """Step the multiplier U and then the error E, and return the length of Y - D Z - E before the step.
 
-    U is kept inside `goal`, Y - E + U, which the next codes must fit; `carry` rescales it for the new mu.
+    `carry` rescales U for the new mu.
     """
     length = candidates.shape[1]
     fitted = np.empty(length, np.float32)
@@ -122,3 +135,33 @@ def _split_error(
             error[i, k] = loose - min(max(loose, -threshold), threshold)
             goal[i, k] = candidates[i, k] - error[i, k] + multiplier
     return np.sqrt(misfit)
+
+
+@kernel
+def _advance(
+    progress: _Progress,
+    candidates: Samples,
+    templates: Samples,
+    copies: Doubles3,
+    threshold: float,
+    last_carry: float,
+    carry: float,
+) -> float:
+    """The rest of an iteration, given the norms' copies. Returns the largest gap or change that is left."""
+    inverse, codes, shifted, error, goal = progress
+    gap = _split_error(candidates, templates, codes, threshold, last_carry, error, goal)
+    sums = products(goal, templates)
+    for i in range(len(codes)):
+        for j in range(len(templates)):
+            sums[i, j] += _TIE * max(len(copies), 1) * codes[i, j]
+            for n in range(len(copies)):
+                sums[i, j] += _TIE * (copies[n, i, j] - shifted[n, i, j])
+    fitted = _fit_codes(inverse, sums)
+    for i in range(len(codes)):
+        for j in range(len(templates)):
+            old, new = codes[i, j], fitted[i, j]
+            codes[i, j], gap = new, max(gap, abs(new - old))
+            for n in range(len(copies)):
+                gap = max(gap, abs(new - copies[n, i, j]))
+                shifted[n, i, j] = new + carry * (shifted[n, i, j] - old + new - copies[n, i, j])
+    return gap

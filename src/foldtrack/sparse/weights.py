@@ -1,10 +1,13 @@
 """Weights for the terms of eq. 5 that follow how well each has lately served (Algorithm 1, step 5)."""
 
-from collections import deque
+import math
 from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+from foldtrack.vision.arrays import Doubles1, Doubles3
+from foldtrack.vision.kernels import brief_kernel
 
 MEMORY = 10
 """Frames remembered."""
@@ -26,7 +29,7 @@ class AdaptiveWeights:
         self._first = dict(first)
         self._rate = rate
         self._shares = np.ones(len(first))
-        self._memory: deque[ArrayLike] = deque(maxlen=MEMORY)
+        self._memory = np.empty((0, 2, len(first)))
 
     @property
     def current(self) -> dict[str, float]:
@@ -39,16 +42,28 @@ class AdaptiveWeights:
         values = np.array([at_winner, at_rival])
         if not np.isfinite(values).all():
             return
-        self._memory.append(values)
-        if len(self._memory) < 2:
-            return
-        winners, rivals = np.array(self._memory).swapaxes(0, 1)
-        usual = winners.mean(axis=0) + _TINY
-        separation = ((rivals - winners) / (rivals + winners + _TINY)).mean(axis=0)
-        merit = separation - winners.std(axis=0) / usual
-        change = np.abs(winners[-1] - winners[-2]) / usual
-        step = (self._rate * (merit - merit.mean())).clip(-change, change)
-        step = step.clip(LEAST - self._shares, MOST - self._shares)
-        gains, losses = np.maximum(step, 0), np.maximum(-step, 0)
-        if moved := min(gains.sum(), losses.sum()):
-            self._shares += moved * (gains / gains.sum() - losses / losses.sum())
+        self._memory = np.concatenate([self._memory[1 - MEMORY :], values[None]])
+        if len(self._memory) > 1:
+            _move_shares(self._shares, self._memory, self._rate)
+
+
+@brief_kernel
+def _move_shares(shares: Doubles1, memory: Doubles3, rate: float) -> None:
+    """`memory` is frames x (winner, rival) x terms."""
+    frames, steps, changes = len(memory), np.empty(len(shares)), np.empty(len(shares))
+    mean_step = gains = losses = 0.0
+    for term in range(len(shares)):
+        mean = squares = separation = 0.0
+        for frame in range(frames):
+            winner, rival = memory[frame, 0, term], memory[frame, 1, term]
+            mean, squares = mean + winner / frames, squares + winner * winner / frames
+            separation += (rival - winner) / (rival + winner + _TINY) / frames
+        steps[term] = rate * (separation - math.sqrt(max(squares - mean * mean, 0.0)) / (mean + _TINY))
+        changes[term] = abs(memory[-1, 0, term] - memory[-2, 0, term]) / (mean + _TINY)
+        mean_step += steps[term] / len(shares)
+    for term in range(len(shares)):
+        step = min(max(steps[term] - mean_step, -changes[term]), changes[term])
+        steps[term] = min(max(step, LEAST - shares[term]), MOST - shares[term])
+        gains, losses = gains + max(steps[term], 0.0), losses + max(-steps[term], 0.0)
+    for term in range(len(shares) if min(gains, losses) else 0):
+        shares[term] += min(gains, losses) * steps[term] / (gains if steps[term] > 0 else losses)

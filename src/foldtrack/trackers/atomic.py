@@ -1,5 +1,7 @@
 """The adaptive structure-enhanced particle filter of Song, Li and Chen. docs/atomic.md maps its equations."""
 
+import math
+import statistics
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,12 +14,21 @@ from foldtrack.sparse.coder import NORMS, Coder
 from foldtrack.sparse.dictionary import Dictionary, shows_occlusion
 from foldtrack.sparse.norms import Norm
 from foldtrack.trackers import atomic_samples as samples
-from foldtrack.trackers.atomic_features import Features, View
-from foldtrack.trackers.atomic_search import Search
+from foldtrack.trackers.atomic_features import Features, View, describe, moments_of
+from foldtrack.trackers.atomic_search import (
+    Candidates,
+    Cloud,
+    Posterior,
+    climb,
+    distractor,
+    posterior_for,
+    search,
+)
 from foldtrack.trackers.options import checked_elapsed, whole, within
-from foldtrack.vision.image import FrameReader, Image
-from foldtrack.vision.particles import States, boxes_of, state_of
-from foldtrack.vision.prefilters import plausible
+from foldtrack.vision.arrays import Floats1
+from foldtrack.vision.image import Image
+from foldtrack.vision.particles import State, States, box_of, state_of
+from foldtrack.vision.reader import FrameReader
 
 _CODINGS = {
     "adaptive": tuple(NORMS),
@@ -65,7 +76,9 @@ class AtomicTracker:
     """
 
     _particles: States
+    """As offsets from the state."""
     _lost_frames: int
+    _moments: Floats1
 
     def __init__(
         self,
@@ -87,7 +100,7 @@ class AtomicTracker:
         self._uses_prefilters = bool(within("prefilters", prefilters, False, True))
         self._solves = coding != "least-squares"
         self._place(checked_box(box, self._reader.width, self._reader.height))
-        self._features = Features(features, Box(*boxes_of(self._state)))
+        self._features = Features(features, box_of(self._state))
         view = self._view_target(self._reader.read(frame), 1.0)
         self._dictionary = Dictionary(
             samples.around(view, self._state), samples.labels(), samples.background(view, self._state)
@@ -114,28 +127,30 @@ class AtomicTracker:
         self._occluded = False
         predicted = self._bounded(self._state + elapsed * self._velocity)
         reach = _LOST_REACH if self._lost_frames or elapsed > 1.5 else _REACH
-        view = View(image, self._features, predicted, reach)
-        search = Search(view, self._dictionary.pattern, predicted, reach, self._usual_score)
-        moved = self._particles + (predicted - self._state)
-        particles = search.explore(moved, lambda states: self._admit(view, states), self._rng)
-        if particles is None:
+        view = self._features.view(image, predicted, reach)
+        posterior = posterior_for(view, self._dictionary.pattern, predicted, reach, self._usual_score)
+        # The prefilters widen while the target is lost, in case the light has changed.
+        slack = min(1 + self._lost_frames / 2, 4.0) if self._uses_prefilters else math.inf
+        cloud, particles, candidates = search(posterior, self._particles, self._moments, slack, self._rng)
+        if not len(candidates.states):
             return self._coast(predicted, 0.0)
-        winner, score = self._choose(view, search)
+        winner, score = self._choose(candidates)
         quality = score / self._usual_score
         rate = _USUAL_RATE if quality > _TRUSTED else _DOUBTFUL_RATE
         self._usual_score = max(self._usual_score + rate * (score - self._usual_score), _LEAST_SCORE)
         if quality < (_FOUND if self._lost_frames else _LOST):
             return self._coast(predicted, quality)
-        winner = self._bounded(search.climb(winner[None])[0])
+        climb(posterior, winner)
+        winner = self._bounded(winner)
         self._occluded = self._verify(view, winner)
         if self._occluded and quality < _TRUSTED:
             return self._coast(predicted, quality)
         if self._lost_frames:  # The light may have changed, and the prefilters are about to narrow again.
-            self._moments = view.moments(winner[None])[0]
+            self._moments = moments_of(view, winner[None])[0]
         self._move(winner, elapsed)
-        self._particles = particles
+        self._particles = particles - winner
         if quality > _TRUSTED and not self._occluded:
-            self._learn(view, search)
+            self._learn(posterior, cloud)
         return self._estimate(quality)
 
     def correct(self, frame: Frame, box: BoxLike) -> None:
@@ -152,81 +167,76 @@ class AtomicTracker:
         self._padding = max(_LEAST_SIDE / box.w, 1.0), max(_LEAST_SIDE / box.h, 1.0)
         self._state = state_of(box.scaled(*self._padding))
         self._velocity = np.zeros(4)
-        self._particles = np.tile(self._state, (self._count, 1))
+        self._particles = np.zeros((self._count, 4))
         self._lost_frames, self._occluded = 0, False
-        size, aspect = self._state[2:]
-        largest = max(size, np.log(self._reader.width * self._reader.height) / 2) + 0.3
-        self._shape_limits = np.array([[np.log(_LEAST_SIDE / 2), aspect - 0.7], [largest, aspect + 0.7]])
+        size, aspect = self._state[2:].tolist()
+        largest = max(size, math.log(self._reader.width * self._reader.height) / 2) + 0.3
+        self._sizes, self._aspects = (math.log(_LEAST_SIDE / 2), largest), (aspect - 0.7, aspect + 0.7)
 
     def _view_target(self, image: Image, colour_rate: float) -> View:
         """Take in a box that was given, and not found."""
-        View(image, self._features, self._state, _REACH).learn_colours(self._state, colour_rate)
-        view = View(image, self._features, self._state, _REACH)
-        self._moments = view.moments(self._state[None])[0]
+        features, state = self._features, self._state
+        features.learn_colours(features.view(image, state, _REACH), state, colour_rate)
+        view = features.view(image, state, _REACH)
+        self._moments = moments_of(view, self._state[None])[0]
         return view
 
-    def _bounded(self, state: States) -> States:
+    def _bounded(self, state: State) -> State:
         """The nearest state of a sane shape whose box touches the frame."""
-        state = np.concatenate([state[:2], state[2:].clip(*self._shape_limits)])
+        x, y, size, aspect = state.tolist()
+        state = np.array([x, y, sorted([size, *self._sizes])[1], sorted([aspect, *self._aspects])[1]])
         state[:2] = self._box_of(state).touching(self._reader.width, self._reader.height).centre
         return state
 
-    def _box_of(self, state: States) -> Box:
-        return Box(*boxes_of(state).tolist()).scaled(1 / self._padding[0], 1 / self._padding[1])
+    def _box_of(self, state: State) -> Box:
+        return box_of(state).scaled(1 / self._padding[0], 1 / self._padding[1])
 
-    def _admit(self, view: View, states: States) -> States:
-        """Algorithm 1, step 1. The tests widen while the target is lost, in case the light has changed."""
-        if not self._uses_prefilters:
-            return states
-        return states[plausible(view.moments(states), self._moments, min(1 + self._lost_frames / 2, 4))]
-
-    def _choose(self, view: View, search: Search) -> tuple[States, float]:
+    def _choose(self, candidates: Candidates) -> tuple[State, float]:
         """Algorithm 1, steps 2 to 5: the most probable candidate (eq. 3) and its score."""
-        candidates = search.candidates()
-        descriptors = view.describe(candidates)
-        scores = np.vecdot(descriptors, self._dictionary.pattern).astype(float)
+        scores = candidates.scores
         if self._solves:
             # The particle's own weight keeps half the say: the code's score alone is the noisier of the two.
-            scores = (scores + self._coder.score(descriptors, self._dictionary)) / 2
-        best = (scores - search.cost(candidates)).argmax()
-        return candidates[best], float(scores[best])
+            scores = (scores + self._coder.score(candidates.descriptors, self._dictionary)) / 2
+        best = (scores - candidates.costs).argmax()
+        return candidates.states[best], float(scores[best])
 
-    def _move(self, state: States, elapsed: float) -> None:
+    def _move(self, state: State, elapsed: float) -> None:
         # The jump to a target that is found again is not its speed.
         if self._uses_velocity and not self._lost_frames:
             speed = (state[:2] - self._state[:2]) / max(elapsed, 0.5)
             self._velocity[:2] += _VELOCITY_RATE * (speed - self._velocity[:2])
         self._state, self._lost_frames = state, 0
 
-    def _coast(self, predicted: States, quality: float) -> Estimate:
-        self._state, self._particles = predicted, np.tile(predicted, (self._count, 1))
+    def _coast(self, predicted: State, quality: float) -> Estimate:
+        self._state, self._particles = predicted, np.zeros((self._count, 4))
         self._velocity *= _COASTING
         self._lost_frames += 1
         return self._estimate(quality)
 
-    def _verify(self, view: View, result: States) -> bool:
+    def _verify(self, view: View, result: State) -> bool:
         """Whether the result is occluded: its error is far above the usual over one large region."""
-        fit = self._coder.verify(view.describe(result[None])[0], self._dictionary)
-        errors = self._features.cell_energy(fit.error[0]) * (self._features.cells**2).sum()
+        fit = self._coder.verify(describe(view, result[None])[0], self._dictionary)
+        errors = self._features.cell_shares(fit.error[0])
         occluded = shows_occlusion(errors > max(_SPOILED * self._usual_error, _LEAST_ERROR))
-        self._usual_error += _USUAL_RATE * (float(np.median(errors)) - self._usual_error)
+        self._usual_error += _USUAL_RATE * (statistics.median(errors.ravel().tolist()) - self._usual_error)
         if not occluded:
             self._dictionary.note_use(fit.codes[0])
         return occluded
 
-    def _learn(self, view: View, search: Search) -> None:
-        self._moments = view.moments(self._state[None])[0]
+    def _learn(self, posterior: Posterior, cloud: Cloud) -> None:
+        view = posterior.scene
+        self._moments = moments_of(view, self._state[None])[0]
         self._clear_frames += 1
         lessons, waiting = divmod(self._clear_frames, _LEARN_EVERY)
         if waiting:
             return
         around = samples.around(view, self._state)
         self._dictionary.blend(around, max(_LEARNING_RATE, 1 / (lessons + 3)))
-        view.learn_colours(self._state, _COLOUR_RATE)
+        self._features.learn_colours(view, self._state, _COLOUR_RATE)
         if lessons % _VIEW_EVERY == 0:
             self._dictionary.add_view(around[0])
-        for distractor in view.describe(search.distractor(self._state)):
-            self._dictionary.add_background(distractor)
+        for descriptor in describe(view, distractor(posterior, cloud, self._state)):
+            self._dictionary.add_background(descriptor)
         self._dictionary.refit()
 
     def _estimate(self, quality: float) -> Estimate:

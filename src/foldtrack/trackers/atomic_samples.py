@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from foldtrack.trackers.atomic_features import View
+from foldtrack.trackers.atomic_features import View, describe
 from foldtrack.trackers.atomic_search import STENCIL
-from foldtrack.vision.kernels import Floats
-from foldtrack.vision.particles import States, spread_of
+from foldtrack.vision.arrays import Floats
+from foldtrack.vision.particles import State, States, spread_of
 
 _LABEL_WIDTH = 0.1
 _RESIZE, _RESIZED_LABEL = 0.15, 0.7
@@ -20,6 +20,7 @@ def _ring(radius: float, count: int, phase: float = 0.0) -> States:
 
 _SHIFTS = np.concatenate([_ring(0.15, 4), _ring(0.3, 8), _ring(0.6, 8, 0.5)])
 _RESIZES = np.concatenate([np.eye(4)[2:], -np.eye(4)[2:]])
+_AROUND = np.concatenate([STENCIL, _SHIFTS, _RESIZE * _RESIZES])
 _BACKGROUND = _ring(0.85, 12)
 
 
@@ -29,15 +30,17 @@ def labels() -> NDArray[np.float64]:
     return np.concatenate([[1], np.zeros(4), shifted, np.full(len(_RESIZES), _RESIZED_LABEL)])
 
 
-def around(view: View, state: States) -> Floats:
+def around(view: View, state: State) -> Floats:
     """The target, its slope along each coordinate, and near misses of position, size and aspect ratio.
 
     The slopes are labelled 0, which puts the score's peak on the target and not beside it.
     """
-    rows = view.describe(state + np.concatenate([STENCIL, _SHIFTS, _RESIZE * _RESIZES]) * spread_of(state))
-    return np.concatenate([rows[:1], np.float32(_SLOPE_GAIN) * (rows[1:5] - rows[5:9]), rows[9:]])
+    rows = describe(view, state + _AROUND * spread_of(state))
+    rows[5:9] = np.float32(_SLOPE_GAIN) * (rows[1:5] - rows[5:9])
+    rows[4] = rows[0]
+    return rows[4:]
 
 
-def background(view: View, state: States) -> Floats:
+def background(view: View, state: State) -> Floats:
     """The first background templates."""
-    return view.describe(state + _BACKGROUND * spread_of(state))
+    return describe(view, state + _BACKGROUND * spread_of(state))

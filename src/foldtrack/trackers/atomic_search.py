@@ -1,21 +1,21 @@
 """One frame of the atomic tracker's particle filter (eq. 2 and 3): from particles to a few candidates."""
 
-from collections.abc import Callable
+import math
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from foldtrack.trackers.atomic_features import View
-from foldtrack.vision.kernels import Floats
-from foldtrack.vision.particles import States, resample, scatter, spread_of, weigh
-
-Scores = NDArray[np.float64]
+from foldtrack.trackers.atomic_features import View, describe, moments_of, respond
+from foldtrack.vision.arrays import Doubles1, Doubles2, Floats1, Floats2
+from foldtrack.vision.kernels import brief_kernel, inlined, kernel, subroutine
+from foldtrack.vision.particles import State, States, resample, spread_of
+from foldtrack.vision.prefilters import plausible
 
 _FIRST_STEP = np.array([0.4, 0.4, 0.005, 0.005])
 """Deviations of the first round, in spreads; those of position are times the reach."""
 
-_NEAR_SHARE, _NEAR_STEP = 0.15, 0.3
-"""Most moves are small, so a share of the particles takes a shorter step."""
+_NEAR_EVERY, _NEAR_STEP = 7, 0.3
+"""Most moves are small, so every few particles take a shorter step."""
 
 _SECOND_SHARE, _SECOND_STEP = 0.3, np.array([0.05, 0.05, 0.01, 0.005])
 _TEMPERATURE = 0.03
@@ -31,73 +31,177 @@ STENCIL = np.concatenate([np.zeros((1, 4)), np.diag(_PROBE), -np.diag(_PROBE)])
 """A state, then a small step up each coordinate, then down each, in spreads."""
 
 
-class Search:
-    """The posterior over states in one view: the least-squares score, less the cost of moving there."""
+class Posterior(NamedTuple):
+    """Over states in one view: the least-squares score, less the cost of moving there."""
 
-    def __init__(
-        self, view: View, pattern: Floats, predicted: States, reach: float, good_score: float
-    ) -> None:
-        self._view, self._pattern, self._predicted, self._reach = view, pattern, predicted, reach
-        self._spread = spread_of(predicted)
-        self._stiffness = good_score * _STIFFNESS / (self._spread * [reach, reach, 1, 1]) ** 2
-        self._states, self._scores = np.empty((0, 4)), np.empty(0)
+    scene: View
+    pattern: Floats1
+    predicted: State
+    spread: State
+    reach: State
+    """How far particles go from the prediction."""
+    good_score: float
 
-    def explore(
-        self, particles: States, admit: Callable[[States], States], rng: np.random.Generator
-    ) -> States | None:
-        """Scatter, weigh and resample in a wide round and a fine one. None if `admit` keeps none."""
-        reach = self._spread * [self._reach, self._reach, 1, 1]
-        steps = np.tile(_FIRST_STEP * reach, (len(particles), 1))
-        steps[:: round(1 / _NEAR_SHARE)] *= _NEAR_STEP
-        states = scatter(particles, steps, rng).clip(self._predicted - reach, self._predicted + reach)
-        states[0] = self._predicted
-        self._weigh(admit(states))
-        if not len(self._states):
-            return None
-        survivors = self._draw(round(_SECOND_SHARE * len(particles)), rng)
-        self._weigh(scatter(survivors, _SECOND_STEP * self._spread, rng))
-        return self._draw(len(particles), rng)
 
-    def candidates(self) -> States:
-        """The highest few peaks that lie apart, best first."""
-        scores = self._scores.copy()
-        peaks: list[States] = []
-        while len(peaks) < _CANDIDATES and scores.max() > -np.inf:
-            peaks.append(self._states[scores.argmax()])
-            scores[self._distances(peaks[-1]) < _APART] = -np.inf
-        if (np.abs(peaks[0] - self._predicted) < _PROBE * self._spread).all():
-            peaks[0] = self._predicted  # Free of sampling noise, so a still target's box does not tremble.
-        states = self.climb(np.array(peaks))
-        return states[np.argsort(-self._posterior(states), kind="stable")]
+class Cloud(NamedTuple):
+    """The particles that were weighed in a frame."""
 
-    def climb(self, states: States) -> States:
-        """Move each state toward the top of a parabola along each coordinate, to shed sampling noise."""
-        scores = self._posterior((states[:, None] + STENCIL * self._spread).reshape(-1, 4)).reshape(
-            len(states), -1
+    states: States
+    scores: Doubles1
+
+
+class Candidates(NamedTuple):
+    """The highest few peaks that lie apart, best first."""
+
+    states: States
+    descriptors: Floats2
+    scores: Doubles1
+    """By least squares."""
+    costs: Doubles1
+
+
+def posterior_for(
+    view: View, pattern: Floats1, predicted: State, reach: float, good_score: float
+) -> Posterior:
+    spread = spread_of(predicted)
+    return Posterior(view, pattern, predicted, spread, spread * (reach, reach, 1.0, 1.0), good_score)
+
+
+def search(
+    posterior: Posterior, particles: States, moments: Floats1, slack: float, rng: np.random.Generator
+) -> tuple[Cloud, States, Candidates]:
+    """Scatter, weigh and resample in a wide round and a fine one. Also returns the next frame's particles.
+
+    `particles` are offsets from the prediction. `moments` and `slack` are for the prefilters (Algorithm 1,
+    step 1); if those admit no particle, all the results are empty.
+    """
+    noise = rng.standard_normal((len(particles) + round(_SECOND_SHARE * len(particles)), 4))
+    return _search(posterior, particles, moments, slack, noise, rng.random(), rng.random())
+
+
+@inlined
+def _cost(posterior: Posterior, states: States, n: int) -> float:
+    """Minus the log of p(x_t | x_t-1), in units of score."""
+    cost = 0.0
+    for axis in range(4):
+        cost += (
+            _STIFFNESS[axis] * ((states[n, axis] - posterior.predicted[axis]) / posterior.reach[axis]) ** 2
         )
-        here, up, down = scores[:, :1], scores[:, 1:5], scores[:, 5:]
-        steps = (up - down) / np.maximum(2 * (2 * here - up - down), 1e-6)
-        return states + steps.clip(-1, 1) * _PROBE * self._spread
+    return posterior.good_score * cost
 
-    def distractor(self, target: States) -> States:
-        """The best particle that is clear of the target, as a list of one or none."""
-        clear = np.flatnonzero(self._distances(target) > _CLEAR)
-        return self._states[clear[(self._scores[clear] + self.cost(self._states[clear])).argsort()[-1:]]]
 
-    def cost(self, states: States) -> Scores:
-        """Minus the log of p(x_t | x_t-1), in units of score."""
-        return (states - self._predicted) ** 2 @ self._stiffness
+@inlined
+def _distance(states: States, n: int, state: State, spread: State) -> float:
+    return math.hypot((states[n, 0] - state[0]) / spread[0], (states[n, 1] - state[1]) / spread[1])
 
-    def _posterior(self, states: States) -> Scores:
-        return self._view.respond(states, self._pattern) - self.cost(states)
 
-    def _weigh(self, states: States) -> None:
-        self._states = np.concatenate([self._states, states])
-        self._scores = np.concatenate([self._scores, self._posterior(states)])
+@inlined
+def _put(states: States, n: int, state: State) -> None:
+    for axis in range(4):
+        states[n, axis] = state[axis]
 
-    def _draw(self, count: int, rng: np.random.Generator) -> States:
-        return resample(self._states, weigh(self._scores / _TEMPERATURE), count, rng)
 
-    def _distances(self, state: States) -> Scores:
-        offsets = (self._states[:, :2] - state[:2]) / self._spread[:2]
-        return np.sqrt(np.vecdot(offsets, offsets))
+@subroutine
+def _weigh(posterior: Posterior, states: States, scores: Doubles1) -> None:
+    fits = respond(posterior.scene, states, posterior.pattern)
+    for n in range(len(states)):
+        scores[n] = fits[n] - _cost(posterior, states, n)
+
+
+@kernel
+def climb(posterior: Posterior, state: State) -> None:
+    """Move a state toward the top of a parabola along each coordinate, to shed sampling noise."""
+    probes, scores = np.empty(STENCIL.shape), np.empty(len(STENCIL))
+    for n in range(len(STENCIL)):
+        for axis in range(4):
+            probes[n, axis] = state[axis] + STENCIL[n, axis] * posterior.spread[axis]
+    _weigh(posterior, probes, scores)
+    for axis in range(4):
+        up, down = scores[1 + axis], scores[5 + axis]
+        step = (up - down) / max(2 * (2 * scores[0] - up - down), 1e-6)
+        state[axis] += min(max(step, -1.0), 1.0) * _PROBE[axis] * posterior.spread[axis]
+
+
+@subroutine
+def _peaks(posterior: Posterior, cloud: Cloud) -> States:
+    """The highest few that lie apart."""
+    peaks, scores = np.empty((_CANDIDATES, 4)), cloud.scores.copy()
+    for count in range(_CANDIDATES):
+        best, top = -1, -math.inf
+        for n in range(len(scores)):
+            if scores[n] > top:
+                best, top = n, scores[n]
+        if best < 0:
+            return peaks[:count]
+        peak, still = peaks[count], count == 0
+        _put(peaks, count, cloud.states[best])
+        for n in range(len(scores)):
+            if _distance(cloud.states, n, peak, posterior.spread) < _APART:
+                scores[n] = -math.inf
+        for axis in range(4):
+            still &= abs(peak[axis] - posterior.predicted[axis]) < _PROBE[axis] * posterior.spread[axis]
+        if still:  # The prediction is free of sampling noise, so a still target's box does not tremble.
+            _put(peaks, count, posterior.predicted)
+        climb(posterior, peak)
+    return peaks
+
+
+@subroutine
+def _candidates(posterior: Posterior, cloud: Cloud) -> Candidates:
+    peaks = _peaks(posterior, cloud)
+    merits, states = np.empty(len(peaks)), np.zeros(peaks.shape)
+    scores, costs = np.zeros(len(peaks)), np.zeros(len(peaks))
+    _weigh(posterior, peaks, merits)
+    for n in range(len(peaks)):
+        rank = 0
+        for other in range(len(peaks)):
+            rank += merits[other] > merits[n] or (merits[other] == merits[n] and other < n)
+        _put(states, rank, peaks[n])
+        costs[rank] = _cost(posterior, peaks, n)
+        scores[rank] = merits[n] + costs[rank]
+    return Candidates(states, describe(posterior.scene, states), scores, costs)
+
+
+@kernel
+def _search(
+    posterior: Posterior,
+    particles: States,
+    moments: Floats1,
+    slack: float,
+    noise: Doubles2,
+    first_chance: float,
+    second_chance: float,
+) -> tuple[Cloud, States, Candidates]:
+    states, scores, count, kept = np.empty(noise.shape), np.empty(len(noise)), len(particles), 0
+    for n in range(count):
+        for axis in range(4):
+            middle, reach = posterior.predicted[axis], posterior.reach[axis]
+            step = noise[n, axis] * _FIRST_STEP[axis] * reach * (1.0 if n % _NEAR_EVERY else _NEAR_STEP)
+            states[n, axis] = middle + (min(max(particles[n, axis] + step, -reach), reach) if n else 0.0)
+    seen = moments_of(posterior.scene, states[:count])
+    for n in range(count):
+        if plausible(seen[n], moments, slack):
+            _put(states, kept, states[n])
+            kept += 1
+    _weigh(posterior, states[:kept], scores[:kept])
+    second = len(noise) - count if kept else 0
+    survivors = resample(states[:kept], scores[:kept], _TEMPERATURE, second, first_chance)
+    for n in range(second):
+        for axis in range(4):
+            step = noise[count + n, axis] * _SECOND_STEP[axis] * posterior.spread[axis]
+            states[kept + n, axis] = survivors[n, axis] + step
+    cloud = Cloud(states[: kept + second], scores[: kept + second])
+    _weigh(posterior, cloud.states[kept:], cloud.scores[kept:])
+    drawn = resample(cloud.states, cloud.scores, _TEMPERATURE, count if kept else 0, second_chance)
+    return cloud, drawn, _candidates(posterior, cloud)
+
+
+@brief_kernel
+def distractor(posterior: Posterior, cloud: Cloud, target: State) -> States:
+    """The best particle that is clear of the target, as a list of one or none."""
+    best, top = -1, -math.inf
+    for n in range(len(cloud.states)):
+        score = cloud.scores[n] + _cost(posterior, cloud.states, n)
+        if score > top and _distance(cloud.states, n, target, posterior.spread) > _CLEAR:
+            best, top = n, score
+    return cloud.states[max(best, 0) : best + 1]

@@ -1,22 +1,33 @@
 """MRCT-AS: Hu, Ma, Shen and Shao, "Manifold Regularized Correlation Object Tracking", IEEE TNNLS."""
 
 from collections.abc import Collection, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import fft
 
-from foldtrack.box import BoxLike, checked_box
+from foldtrack.box import Box, BoxLike, checked_box
 from foldtrack.errors import FoldtrackError
 from foldtrack.estimate import Estimate
 from foldtrack.frame import Frame
-from foldtrack.trackers.mrct_window import FEATURES, MAX_GRID, MIN_GRID, Window
+from foldtrack.trackers.mrct_window import (
+    FEATURES,
+    MAX_GRID,
+    MIN_GRID,
+    Window,
+    describe,
+    is_blank,
+    pixels,
+    sample,
+    window_for,
+)
 from foldtrack.trackers.options import checked_elapsed, whole, within
-from foldtrack.vision.fourier import Peak, find_peak, recentred
-from foldtrack.vision.image import FrameReader, Image
-from foldtrack.vision.kernels import Floats, Spectrum
-from foldtrack.vision.manifold import gaussian_blocks, pair_distances, respond, solve
+from foldtrack.vision.algebra import blend
+from foldtrack.vision.arrays import Floats5
+from foldtrack.vision.fourier import Peak, Spectra, find_peak, recentred
+from foldtrack.vision.image import Image
+from foldtrack.vision.kernels import kernel
+from foldtrack.vision.manifold import Duals, gaussian_blocks, pair_distances, respond, solve
+from foldtrack.vision.reader import FrameReader
 
 DIRECTIONS = {"above": (0, -1), "below": (0, 1), "left": (-1, 0), "right": (1, 0)}
 AUTHORS_OPTIONS = {"grid": 0, "subcell": False, "shortcuts": False, "assume_rgb": True}
@@ -30,8 +41,14 @@ _MAX_PHASE_SHIFT = 0.5
 """Cells. Shifting a sample takes its taper along, so after a longer move the window is sampled again."""
 _SURE_PEAK = 0.5
 _VISIBLE_ABOVE = 0.4
-_BLANK_RANGE = 2.0
-"""A window whose values all lie within this many levels shows nothing."""
+
+
+class _Model(NamedTuple):
+    samples_hat: Floats5
+    """The running means that are the positive and the negative samples, then this frame's unlabeled one."""
+    alpha_hat: Duals
+    manifold: float
+    affinity_width: float
 
 
 class MRCT:
@@ -89,12 +106,15 @@ class MRCT:
         """Start afresh from a box in this frame. The box may have another size."""
         image = self._reader.read(frame)
         self._box = checked_box(box, image.width, image.height)
-        self._window = Window(image, self._box, self._grid, self._features, self._assume_rgb)
-        positive_hat = self._window.sample(image, self._box)
-        # The last place is for each frame's unlabeled sample.
-        self._samples_hat = np.stack([positive_hat, *self._sample_negatives(image), positive_hat])
-        self._alpha_hat: NDArray[np.complex128] | None = None
-        self._velocity = np.zeros(2)
+        self._window = window = window_for(image, self._box, self._grid, self._features, self._assume_rgb)
+        boxes = [self._box, *self._negative_boxes(), self._box]
+        self._model = _Model(
+            np.stack([sample(window, image, box) for box in boxes]),
+            np.zeros((len(boxes), window.label_hat.shape[1]), np.complex128),
+            self._manifold,
+            self._affinity_width,
+        )
+        self._solved, self._velocity = False, 0j
         self._frames_since_negatives = 0
 
     def update(self, frame: Frame, elapsed: float = 1.0) -> Estimate:
@@ -102,68 +122,74 @@ class MRCT:
         elapsed = checked_elapsed(elapsed)
         image, window = self._reader.read(frame), self._window
         # The paper has no motion model, so the window is led only over the frames that were dropped.
-        start = self._box.moved(*self._velocity * max(elapsed - 1, 0)).touching(image.width, image.height)
-        patch = window.patch(image, start)
-        if np.ptp(patch, axis=(1, 2)).max() < _BLANK_RANGE:
+        lead = self._velocity * max(elapsed - 1, 0)
+        start = self._box.moved(lead.real, lead.imag).touching(image.width, image.height)
+        rate = self._filter_rate if self._solved else 1.0
+        seen, peak = _locate(self._model, window, image, start, rate, self._subcell)
+        if not seen:
             return Estimate(self._box, 0.0, False)
-        self._samples_hat[-1] = window.describe(patch)
-        peak = find_peak(self._respond(), refine=self._subcell)
-        found = start.moved(peak.dx * window.cell_width, peak.dy * window.cell_height)
-        self._velocity += (np.subtract(found[:2], self._box[:2]) / max(elapsed, 1) - self._velocity) / 2
+        found = start.moved(peak.dx * window.width / window.columns, peak.dy * window.height / window.rows)
+        step = complex(found.x - self._box.x, found.y - self._box.y) / max(elapsed, 1)
+        self._solved, self._velocity = True, (self._velocity + step) / 2
         self._box = found.touching(image.width, image.height)
         self._learn(image, peak)
         confidence = min(max(peak.height / _SURE_PEAK, 0.0), 1.0)
         return Estimate(self._box, confidence, confidence > _VISIBLE_ABOVE)
 
-    def _respond(self) -> Floats:
-        """Solve with the unlabeled sample, update the filter (eq. 27), and score the sample's shifts."""
-        shape = rows, columns = self._window.shape
-        distances = pair_distances(self._samples_hat, shape)
-        gram_hat = affinity_hat = gaussian_blocks(distances, _KERNEL_WIDTH)
-        if self._affinity_width != _KERNEL_WIDTH:
-            affinity_hat = gaussian_blocks(distances, self._affinity_width)
-        alpha_hat = solve(
-            gram_hat,
-            affinity_hat,
-            self._window.label_hat,
-            rows * columns,
-            ridge=_RIDGE,
-            manifold=self._manifold,
-        )
-        if self._alpha_hat is None:
-            self._alpha_hat = alpha_hat
-        else:
-            _blend(self._alpha_hat, alpha_hat, self._filter_rate)
-        return fft.irfft2(respond(gram_hat, self._alpha_hat), shape).astype(np.float32)
-
     def _learn(self, image: Image, peak: Peak) -> None:
         """Blend this frame's windows into the running means that are the labeled samples."""
+        window, (positive_hat, *negatives_hat, unlabeled_hat) = self._window, self._model.samples_hat
         if self._shortcuts and max(abs(peak.dx), abs(peak.dy)) < _MAX_PHASE_SHIFT:
-            positive_hat = recentred(self._samples_hat[-1], self._window.shape, peak.dx, peak.dy)
+            _blend_shifted(positive_hat, unlabeled_hat, peak.dx / window.columns, peak.dy / window.rows)
         else:
-            positive_hat = self._window.sample(image, self._box)
-        _blend(self._samples_hat[0], positive_hat, _SAMPLE_RATE)
+            _blend_sample(positive_hat, window, image, self._box, _SAMPLE_RATE)
         self._frames_since_negatives += 1
         if self._frames_since_negatives == _NEGATIVE_INTERVAL or not self._shortcuts:
             rate = 1 - (1 - _SAMPLE_RATE) ** self._frames_since_negatives
-            for mean_hat, fresh_hat in zip(
-                self._samples_hat[1:-1], self._sample_negatives(image), strict=True
-            ):
-                _blend(mean_hat, fresh_hat, rate)
+            for mean_hat, box in zip(negatives_hat, self._negative_boxes(), strict=True):
+                _blend_sample(mean_hat, window, image, box, rate)
             self._frames_since_negatives = 0
 
-    def _sample_negatives(self, image: Image) -> list[Spectrum]:
+    def _negative_boxes(self) -> list[Box]:
         window, box = self._window, self._box
         across, down = (window.width, window.height) if self._spacing == "window" else (box.w, box.h)
         steps = (DIRECTIONS[name] for name in self._negatives)
-        return [window.sample(image, box.moved(dx * across, dy * down)) for dx, dy in steps]
+        return [box.moved(dx * across, dy * down) for dx, dy in steps]
 
 
-def _blend(mean: NDArray[Any], fresh: NDArray[Any], rate: float) -> None:
-    """Move a running mean in place. This uses up `fresh`."""
-    fresh -= mean
-    fresh *= rate
-    mean += fresh
+@kernel
+def _locate(
+    model: _Model, window: Window, image: Image, box: Box, rate: float, refine: bool
+) -> tuple[bool, Peak]:
+    """Solve with the unlabeled sample, update the filter (eq. 27), and find the sample's best shift.
+
+    The first result is false, and nothing changes, if the window is blank.
+    """
+    patch = pixels(window, image, box)
+    if is_blank(patch):
+        return False, Peak(0.0, 0.0, 0.0)
+    unlabeled_hat, fresh_hat = model.samples_hat[-1].reshape(-1), describe(window, patch).reshape(-1)
+    for i in range(len(unlabeled_hat)):
+        unlabeled_hat[i] = fresh_hat[i]
+    distances = pair_distances(model.samples_hat, window.fine_inverse)
+    gram_hat = affinity_hat = gaussian_blocks(distances, _KERNEL_WIDTH, window.fine_forward)
+    if model.affinity_width != _KERNEL_WIDTH:
+        affinity_hat = gaussian_blocks(distances, model.affinity_width, window.fine_forward)
+    cells, alpha_hat = window.rows * window.columns, model.alpha_hat.reshape(-1)
+    solved_hat = solve(gram_hat, affinity_hat, window.label_hat, cells, _RIDGE, model.manifold).reshape(-1)
+    for i in range(len(alpha_hat)):
+        alpha_hat[i] += rate * (solved_hat[i] - alpha_hat[i])
+    return True, find_peak(respond(gram_hat, model.alpha_hat, window.fine_inverse), refine)
+
+
+@kernel
+def _blend_sample(mean_hat: Spectra, window: Window, image: Image, box: Box, rate: float) -> None:
+    blend(mean_hat.reshape(-1), sample(window, image, box).reshape(-1), rate)
+
+
+@kernel
+def _blend_shifted(mean_hat: Spectra, sample_hat: Spectra, x_share: float, y_share: float) -> None:
+    blend(mean_hat.reshape(-1), recentred(sample_hat, x_share, y_share).reshape(-1), _SAMPLE_RATE)
 
 
 def _chosen(option: str, value: Any, known: Collection[str], counts: Collection[int] = range(5)) -> list[str]:

@@ -2,16 +2,26 @@
 
 import math
 from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
 
 from foldtrack.box import Box
-from foldtrack.vision.fhog import CELL, fhog
-from foldtrack.vision.fourier import gaussian_label, hann_window
-from foldtrack.vision.histograms import intensity_histograms, rank_histograms
-from foldtrack.vision.image import Image, to_grey
-from foldtrack.vision.kernels import Floats, Spectrum
+from foldtrack.vision.arrays import Doubles2, Floats1, Floats3
+from foldtrack.vision.fhog import CELL, FHOG_CHANNELS, fhog
+from foldtrack.vision.fourier import (
+    Spectra,
+    Transform,
+    gaussian_label,
+    hann_window,
+    to_spectra,
+    transforms,
+    waves,
+)
+from foldtrack.vision.histograms import BINS, extremes, intensity_histograms, rank_histograms
+from foldtrack.vision.image import Image, patch_of, to_grey
+from foldtrack.vision.kernels import kernel, subroutine
+from foldtrack.vision.manifold import FineTransform, fine_spectra
 
 FEATURES = ("hog", "intensity", "iif")
 
@@ -23,56 +33,106 @@ _MIN_WINDOW = 32.0
 _MAX_GRID_ASPECT = 4.0
 _LABEL_WIDTH = 0.1
 _MIN_LABEL_CELLS = 0.6
-_FAST_LENGTHS = np.array(
-    [n for n in range(MIN_GRID, 2 * MAX_GRID + 1, 2) if fft.next_fast_len(n, real=True) == n]
-)
+_FAST_LENGTHS = np.array([n for n in range(MIN_GRID, 2 * MAX_GRID + 1, 2) if 30**8 % n == 0])
+_BLANK_RANGE = 2.0
+"""A window whose values all lie within this many levels shows nothing."""
 
 
-class Window:
+class Window(NamedTuple):
     """The region that is sampled around a target of one size."""
 
-    def __init__(
-        self, image: Image, box: Box, grid: int, features: Collection[str], assume_rgb: bool
-    ) -> None:
-        self._features = features
-        self.width, self.height = _padded_size(box, image.width * image.height)
-        self.shape = rows, columns = _grid_shape(box, self.width, self.height, grid)
-        self.cell_width, self.cell_height = self.width / columns, self.height / rows
-        target_cells = math.sqrt(box.w * box.h / (self.cell_width * self.cell_height))
-        label = gaussian_label(self.shape, max(_LABEL_WIDTH * target_cells, _MIN_LABEL_CELLS))
-        self.label_hat = fft.rfft2(label.astype(np.float64))
-        self._taper = hann_window(self.shape)
-        first = self._pixels(image, box)
+    width: float
+    height: float
+    rows: int
+    columns: int
+    features: tuple[bool, bool, bool]
+    """Whether each of FEATURES is used."""
+    in_colour: bool
+    reverse_channels: bool
+    taper: Floats1
+    label_hat: Doubles2
+    forward: Transform
+    fine_forward: FineTransform
+    fine_inverse: FineTransform
+
+
+def window_for(image: Image, box: Box, grid: int, features: Collection[str], assume_rgb: bool) -> Window:
+    width, height = _padded_size(box, image.width * image.height)
+    shape = rows, columns = _grid_shape(box, width, height, grid)
+    target_cells = math.sqrt(box.w * box.h * rows * columns / (width * height))
+    label = gaussian_label(shape, max(_LABEL_WIDTH * target_cells, _MIN_LABEL_CELLS))
+    fine = transforms(waves(rows), waves(columns), np.float64)
+    first = patch_of(image, Box.around(*box.centre, width, height), CELL * rows, CELL * columns)
+    hog, intensity, iif = (name in features for name in FEATURES)
+    return Window(
+        width,
+        height,
+        *shape,
+        (hog, intensity, iif),
         # Grey footage is often stored as colour, whose a and b would only be constant channels.
-        self._in_colour = bool(np.ptp(first, axis=0).max() > 1)
+        bool(np.ptp(first, axis=0).max() > 1),
         # Lab depends on the order of channels. With the brighter outer one as red, RGB and BGR track alike.
-        self._channel_step = 1 if assume_rgb or first[0].sum() >= first[-1].sum() else -1
+        bool(not assume_rgb and first[0].sum() < first[-1].sum()),
+        hann_window(shape).ravel(),
+        fine_spectra(label[None].astype(np.float64), fine[0]).reshape(2, -1),
+        transforms(waves(rows), waves(columns))[0],
+        *fine,
+    )
 
-    def patch(self, image: Image, box: Box) -> Floats:
-        """The pixels of the window around a box."""
-        patch = self._pixels(image, box)
-        return patch[:: self._channel_step] if self._in_colour else to_grey(patch)[None]
 
-    def describe(self, patch: Floats) -> Spectrum:
-        """The spectra of a patch's tapered feature channels."""
-        grey, parts = to_grey(patch), []
-        if "hog" in self._features:
-            parts.append(fhog(grey))
-        if "intensity" in self._features:
-            parts.append(intensity_histograms(grey))
-        if "iif" in self._features:
-            parts.append(rank_histograms(patch))
-        channels = np.concatenate(parts)
-        channels *= self._taper
-        return fft.rfft2(channels)
+@subroutine
+def pixels(window: Window, image: Image, box: Box) -> Floats3:
+    """Of the window around a box."""
+    x, y = box.x + (box.w - window.width) / 2, box.y + (box.h - window.height) / 2
+    rows, columns = CELL * window.rows, CELL * window.columns
+    patch = patch_of(image, Box(x, y, window.width, window.height), rows, columns)
+    if not window.in_colour:
+        return to_grey(patch).reshape(1, rows, columns)
+    first, last = patch[0].reshape(-1), patch[-1].reshape(-1)
+    for i in range(len(first) if window.reverse_channels else 0):
+        first[i], last[i] = last[i], first[i]
+    return patch
 
-    def sample(self, image: Image, box: Box) -> Spectrum:
-        """The base sample around a box."""
-        return self.describe(self.patch(image, box))
 
-    def _pixels(self, image: Image, box: Box) -> Floats:
-        rows, columns = self.shape
-        return image.patch(Box.around(*box.centre, self.width, self.height), (CELL * rows, CELL * columns))
+@subroutine
+def is_blank(patch: Floats3) -> bool:
+    for channel in range(len(patch)):
+        low, high = extremes(patch[channel].reshape(-1))
+        if high - low >= _BLANK_RANGE:
+            return False
+    return True
+
+
+@subroutine
+def _taper_into(out: Floats3, first: int, channels: Floats3, taper: Floats1) -> int:
+    """Returns the next free channel."""
+    given, tapered = channels.reshape(len(channels), -1), out[first:].reshape(len(out) - first, -1)
+    for c in range(len(channels)):
+        for i in range(len(taper)):
+            tapered[c, i] = given[c, i] * taper[i]
+    return first + len(channels)
+
+
+@subroutine
+def describe(window: Window, patch: Floats3) -> Spectra:
+    """The spectra of a patch's tapered feature channels."""
+    (hog, intensity, iif), grey, count = window.features, to_grey(patch), 0
+    channels = np.empty((FHOG_CHANNELS + 4 * BINS, window.rows, window.columns), np.float32)
+    if hog:
+        gradients = np.empty((FHOG_CHANNELS, window.rows, window.columns), np.float32)
+        fhog(grey, 1.0, gradients)
+        count = _taper_into(channels, count, gradients, window.taper)
+    if intensity:
+        count = _taper_into(channels, count, intensity_histograms(grey), window.taper)
+    if iif:
+        count = _taper_into(channels, count, rank_histograms(patch), window.taper)
+    return to_spectra(channels[:count], window.forward)
+
+
+@kernel
+def sample(window: Window, image: Image, box: Box) -> Spectra:
+    """The base sample around a box."""
+    return describe(window, pixels(window, image, box))
 
 
 def _padded_size(box: Box, frame_area: float) -> tuple[float, float]:

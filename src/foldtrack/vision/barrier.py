@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from foldtrack.vision.kernels import Floats, kernel
+from foldtrack.vision.arrays import Floats2, Floats3
+from foldtrack.vision.kernels import kernel
 
 _SWEEPS = 3
 _BRIGHTNESS_WEIGHT = 0.6
@@ -10,8 +11,8 @@ _BRIGHTNESS_WEIGHT = 0.6
 _GREEN_WEIGHT = 1.5
 
 
-@kernel("f4[:, ::1](f4[:, :, ::1])")
-def barrier_distance(patch: Floats) -> Floats:
+@kernel
+def barrier_distance(patch: Floats3) -> Floats2:
     """For each pixel of a grey or RGB patch, the least range of colours met on a path from the border.
 
     The ranges of brightness and of two opponent colours are summed. Raster sweeps (Zhang et al. 2015) give a

@@ -1,13 +1,20 @@
 """How likely each colour is to belong to the target and not to its surroundings (as in Staple)."""
 
+from typing import Annotated
+
 import numpy as np
+from numba import types
 from numpy.typing import NDArray
 
 from foldtrack.box import Box
+from foldtrack.vision.arrays import Floats, Floats2, Floats3, Single
 from foldtrack.vision.fhog import CELL
-from foldtrack.vision.kernels import Floats, kernel, subroutine
+from foldtrack.vision.kernels import inlined, kernel, subroutine
 
-Bins = NDArray[np.uint16]
+Bins = Annotated[NDArray[np.uint16], types.uint16[:, ::1]]
+
+ColourModel = Floats2
+"""Histograms of the target, its surroundings and the target at first; then the target's probability."""
 
 _LEVELS = 32
 _BINS = _LEVELS**3
@@ -21,70 +28,49 @@ _CORNER_FALL = 0.9
 """A box's corners are seldom the target: a pixel's vote falls by this much at the middle of each side."""
 
 
-class ColourModel:
-    """Running colour histograms of the target and of its surroundings."""
-
-    def __init__(self) -> None:
-        # Of the target, of its surroundings, and of the target at first.
-        self._histograms = np.zeros((3, _BINS), np.float32)
-        self._posterior = np.zeros(_BINS, np.float32)
-
-    def learn(self, bins: Bins, target: Box, surroundings: Box, rate: float) -> None:
-        """Blend in a patch, given the two boxes in its pixels. A rate of 1 starts afresh."""
-        _learn(bins, target[:], surroundings[:], rate, self._histograms, self._posterior)
-        if rate == 1:
-            self._histograms[2] = self._histograms[0]
-
-    def describe(self, patch: Floats, cells: Floats) -> tuple[Floats, Bins]:
-        """A patch's grey and colour bins. Fills 4 channels of `cells` with means over each cell.
-
-        They are the target's probability, the brightness less its mean, and two opponent colours; white is 1.
-        Swapping red and blue only changes the sign of the first colour.
-        """
-        height, width = patch.shape[1:]
-        if cells.shape != (4, height // CELL, width // CELL):
-            raise ValueError("the cells do not fit the patch")
-        grey, bins = np.empty((height, width), np.float32), np.empty((height, width), np.uint16)
-        _describe(patch, self._posterior, grey, bins, cells)
-        return grey, bins
-
-    def likelihoods(self, patch: Floats) -> Floats:
-        """The target's probability for each pixel."""
-        return _look_up(patch, self._posterior)
+def colour_model() -> Floats:
+    """One that has learned nothing."""
+    return np.zeros((4, _BINS), np.float32)
 
 
-@subroutine
+@inlined
 def _level(value: np.float32) -> np.int32:
     return np.int32(value * np.float32(_LEVELS / 256) + np.float32(0.5 * _LEVELS / 256)) & (_LEVELS - 1)
 
 
 @subroutine
-def _find_bins(patch: Floats, bins: Bins) -> None:
-    channels = patch.reshape(len(patch), -1)
+def _bins_of(patch: Floats3) -> Bins:
+    bins = np.empty((patch.shape[1], patch.shape[2]), np.uint16)
+    channels, flat = patch.reshape(len(patch), -1), bins.reshape(-1)
     red, green, blue = channels[0], channels[len(patch) // 2], channels[len(patch) - 1]
     for i in range(len(red)):
-        bins[i] = (_level(red[i]) * _LEVELS + _level(green[i])) * _LEVELS + _level(blue[i])
+        flat[i] = (_level(red[i]) * _LEVELS + _level(green[i])) * _LEVELS + _level(blue[i])
+    return bins
 
 
-@kernel("f4[:, ::1](f4[:, :, ::1], f4[::1])", brief=True)
-def _look_up(patch: Floats, posterior: Floats) -> Floats:
-    likelihoods = np.empty((patch.shape[1], patch.shape[2]), np.float32)
-    flat, bins = likelihoods.reshape(-1), np.empty(likelihoods.size, np.uint16)
-    _find_bins(patch, bins)
-    for i in range(len(bins)):
-        flat[i] = posterior[bins[i]]
+@kernel
+def pixel_likelihoods(colours: ColourModel, patch: Floats3) -> Floats2:
+    """The target's probability for each pixel."""
+    bins = _bins_of(patch)
+    likelihoods = np.empty(bins.shape, np.float32)
+    for y in range(bins.shape[0]):
+        for x in range(bins.shape[1]):
+            likelihoods[y, x] = colours[3, bins[y, x]]
     return likelihoods
 
 
-@kernel("void(f4[:, :, ::1], f4[::1], f4[:, ::1], u2[:, ::1], f4[:, :, ::1])", brief=True)
-def _describe(patch: Floats, posterior: Floats, grey: Floats, bins: Bins, cells: Floats) -> None:
-    channels, width = patch.reshape(len(patch), -1), patch.shape[2]
-    red, green, blue = channels[0], channels[len(patch) // 2], channels[len(patch) - 1]
-    flat_grey = grey.reshape(-1)
+@kernel
+def describe_colours(colours: ColourModel, patch: Floats3, cells: Floats3) -> Bins:
+    """Fill 4 channels of `cells` with means over each cell, and return each pixel's bin.
+
+    They are the target's probability, the brightness less its mean, and two opponent colours; white is 1.
+    Swapping red and blue only changes the sign of the first colour.
+    """
+    _, height, width = patch.shape
+    if cells.shape != (4, height // CELL, width // CELL):
+        raise ValueError("the cells do not fit the patch")
+    bins, posterior = _bins_of(patch), colours[3]
     quarter, half = np.float32(0.25), np.float32(0.5)
-    for i in range(len(red)):
-        flat_grey[i] = quarter * (red[i] + blue[i]) + half * green[i]
-    _find_bins(patch, bins.reshape(-1))
     sums = np.empty((3, width), np.float32)
     unit, brightness = np.float32(1 / (255 * CELL * CELL)), np.float32(0)
     for row in range(cells.shape[1]):
@@ -109,13 +95,15 @@ def _describe(patch: Floats, posterior: Floats, grey: Floats, bins: Bins, cells:
     light = cells[1].reshape(-1)
     for i in range(len(light)):
         light[i] -= brightness / np.float32(len(light))
+    return bins
 
 
-@kernel("void(u2[:, ::1], UniTuple(f8, 4), UniTuple(f8, 4), f4, f4[:, ::1], f4[::1])")
-def _learn(bins: Bins, target: Box, around: Box, rate: float, histograms: Floats, posterior: Floats) -> None:
+@kernel
+def learn_colours(colours: ColourModel, bins: Bins, target: Box, around: Box, rate: Single) -> None:
+    """Blend in a patch, given the two boxes in its pixels. A rate of 1 starts afresh."""
     left, right = int(max(around[0], 0)), int(min(around[0] + around[2] + 1, bins.shape[1]))
     top, bottom = int(max(around[1], 0)), int(min(around[1] + around[3] + 1, bins.shape[0]))
-    inside, outside, first = histograms[0], histograms[1], histograms[2]
+    inside, outside, first, posterior = colours[0], colours[1], colours[2], colours[3]
     inside_total = outside_total = 1e-6
     keep = np.float32(1) - rate
     for i in range(_BINS):
@@ -136,7 +124,9 @@ def _learn(bins: Bins, target: Box, around: Box, rate: float, histograms: Floats
                     inside_total += max(1 - _CORNER_FALL * (u * u + v * v), 0.0)
                 else:
                     inside[bins[y, x]] += max(1 - _CORNER_FALL * (u * u + v * v), 0.0) * (rate / inside_total)
-    pull = np.float32(_KEPT * rate if rate < 1 else 0)
+    for i in range(_BINS if rate == 1 else 0):
+        first[i] = inside[i]
+    pull = np.float32(_KEPT * rate)
     for i in range(_BINS):
         inside[i] += pull * (first[i] - inside[i])
         posterior[i] = inside[i] / (inside[i] + outside[i] + np.float32(_UNSEEN))

@@ -1,11 +1,14 @@
 """Felzenszwalb's histograms of oriented gradients."""
 
 import math
+from typing import Annotated
 
 import numpy as np
+from numba import types
 from numpy.typing import NDArray
 
-from foldtrack.vision.kernels import Floats, kernel, subroutine
+from foldtrack.vision.arrays import Floats1, Floats2, Floats3
+from foldtrack.vision.kernels import inlined, kernel, subroutine
 
 CELL = 4
 """Pixels along each side of a cell."""
@@ -17,27 +20,11 @@ _BINS = 18
 _TANGENTS = tuple(np.float32(math.tan(math.radians(angle))) for angle in (10, 30, 50, 70))
 _CAP = np.float32(0.2)
 
-
-def fhog(grey: Floats, *, epsilon: float = 1.0, out: Floats | None = None) -> Floats:
-    """31 channels of cells for a patch (0 to 255) whose sides are multiples of CELL, or for a stack of them.
-
-    Blocks whose gradient energy is well under `epsilon` count as flat. `out` must be contiguous.
-    """
-    height, width = grey.shape[-2:]
-    if height % CELL or width % CELL or not height or not width:
-        raise ValueError(f"the sides of a {width}x{height} patch are not multiples of {CELL}")
-    shape = (*grey.shape[:-2], FHOG_CHANNELS, height // CELL, width // CELL)
-    if out is None:
-        out = np.empty(shape, np.float32)
-    elif out.shape != shape or not out.flags.c_contiguous:
-        raise ValueError(f"out must be contiguous and of shape {shape}")
-    stack = np.ascontiguousarray(grey, np.float32).reshape(-1, height, width)
-    _fhog(stack, epsilon, out.reshape(len(stack), FHOG_CHANNELS, shape[-2] * shape[-1]))
-    return out
+_Directions = Annotated[NDArray[np.uint32], types.uint32[::1]]
 
 
 @subroutine
-def _differences(grey: Floats, dx: Floats, dy: Floats) -> None:
+def _differences(grey: Floats2, dx: Floats1, dy: Floats1) -> None:
     """Central differences, with the border replicated."""
     height, width = grey.shape
     flat = grey.reshape(-1)
@@ -56,7 +43,7 @@ def _differences(grey: Floats, dx: Floats, dy: Floats) -> None:
 
 
 @subroutine
-def _polar(dx: Floats, dy: Floats, bins: NDArray[np.uint32]) -> None:
+def _polar(dx: Floats1, dy: Floats1, bins: _Directions) -> None:
     """Each gradient's nearest direction, and its magnitude in place of dx."""
     one, zero = np.float32(1), np.float32(0)
     for i in range(len(dx)):
@@ -74,7 +61,7 @@ def _polar(dx: Floats, dy: Floats, bins: NDArray[np.uint32]) -> None:
 
 
 @subroutine
-def _pool(magnitudes: Floats, bins: NDArray[np.uint32], rows: int, columns: int, sums: Floats) -> None:
+def _pool(magnitudes: Floats1, bins: _Directions, rows: int, columns: int, sums: Floats2) -> None:
     """Spread magnitudes bilinearly over cells: downward by scattering, then across as vectors."""
     # A strip is one row of cells, as pixel-in-cell x bin x column, with a zero between bins.
     pitch = columns + 1
@@ -119,7 +106,7 @@ def _pool(magnitudes: Floats, bins: NDArray[np.uint32], rows: int, columns: int,
 
 
 @subroutine
-def _block_gains(sums: Floats, rows: int, columns: int, epsilon: float, gains: Floats) -> None:
+def _block_gains(sums: Floats2, rows: int, columns: int, epsilon: float, gains: Floats2) -> None:
     """For each cell, one over the gradient norm of each of its four blocks; border cells repeat."""
     energy = np.empty(rows * columns, np.float32)
     for i in range(len(energy)):
@@ -147,13 +134,13 @@ def _block_gains(sums: Floats, rows: int, columns: int, epsilon: float, gains: F
                 ]
 
 
-@subroutine
+@inlined
 def _capped(value: np.float32) -> np.float32:
     return value if value < _CAP else _CAP
 
 
 @subroutine
-def _normalise(out: Floats, gains: Floats) -> None:
+def _normalise(out: Floats2, gains: Floats2) -> None:
     """Turn the signed sums in the first 18 channels into all 31."""
     cells, half = out.shape[1], _BINS // 2
     for direction in range(half):
@@ -178,15 +165,20 @@ def _normalise(out: Floats, gains: Floats) -> None:
             )
 
 
-@kernel("void(f4[:, :, ::1], f8, f4[:, :, ::1])")
-def _fhog(stack: Floats, epsilon: float, out: Floats) -> None:
-    height, width = stack.shape[1], stack.shape[2]
-    rows, columns = height // CELL, width // CELL
-    dx, dy = np.empty(height * width, np.float32), np.empty(height * width, np.float32)
-    bins, gains = np.empty(height * width, np.uint32), np.empty((4, rows * columns), np.float32)
-    for n in range(len(stack)):
-        _differences(stack[n], dx, dy)
-        _polar(dx, dy, bins)
-        _pool(dx, bins, rows, columns, out[n])
-        _block_gains(out[n], rows, columns, epsilon, gains)
-        _normalise(out[n], gains)
+@kernel
+def fhog(grey: Floats2, epsilon: float, out: Floats3) -> None:
+    """Fill 31 channels of cells from a patch (0 to 255) whose sides are multiples of CELL.
+
+    Blocks whose gradient energy is well under `epsilon` count as flat.
+    """
+    channels, rows, columns = out.shape
+    if channels != FHOG_CHANNELS or grey.shape != (CELL * rows, CELL * columns) or not grey.size:
+        raise ValueError("the cells do not fit the patch")
+    dx, dy = np.empty(grey.size, np.float32), np.empty(grey.size, np.float32)
+    bins, gains = np.empty(grey.size, np.uint32), np.empty((4, rows * columns), np.float32)
+    cells = out.reshape(channels, -1)
+    _differences(grey, dx, dy)
+    _polar(dx, dy, bins)
+    _pool(dx, bins, rows, columns, cells)
+    _block_gains(cells, rows, columns, epsilon, gains)
+    _normalise(cells, gains)

@@ -1,14 +1,27 @@
-"""Windows, labels, shifts and peaks for correlation. Names that end in `_hat` are `rfft2` spectra."""
+"""Transforms, windows, labels, shifts and peaks for correlation. A name that ends in `_hat` is spectra.
+
+Transforms are two matrix products. At a tracker's sizes that is as quick as an FFT, a kernel can call it, and
+it can take or give any subset of points.
+"""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import fft
+from numpy.typing import NDArray
 
-from foldtrack.vision.kernels import Floats, Spectrum, kernel
+from foldtrack.vision.arrays import Floats, Floats2, Floats3, Floats4
+from foldtrack.vision.kernels import brief_kernel, inlined, kernel
 
 Shape = tuple[int, int]
+
+Spectra = Floats4
+"""Channels x (real, imaginary) x the lower half of the rows' frequencies x all of the columns'."""
+
+Transform = tuple[Floats2, Floats2]
+"""A matrix for the rows and one for the columns."""
+
+_Matrices = tuple[NDArray[Any], NDArray[Any]]
 
 
 class Peak(NamedTuple):
@@ -27,7 +40,7 @@ def hann_window(shape: Shape) -> Floats:
 
 def cyclic_shifts(n: int) -> Floats:
     """The shift that each index stands for: 0, 1, ..., -2, -1."""
-    return fft.fftfreq(n, 1 / n).astype(np.float32)
+    return ((np.arange(n) + n // 2) % n - n // 2).astype(np.float32)
 
 
 def gaussian_label(shape: Shape, sigma: float) -> Floats:
@@ -36,30 +49,90 @@ def gaussian_label(shape: Shape, sigma: float) -> Floats:
     return np.outer(down, across).astype(np.float32)
 
 
-def recentred(x_hat: Spectrum, shape: Shape, dx: float, dy: float) -> Spectrum:
-    """The spectrum of x as it would be sampled `dx`, `dy` cells further on."""
-    spectra = np.ascontiguousarray(x_hat, np.complex64).reshape(-1, *x_hat.shape[-2:])
-    return _turn_phases(spectra, dx / shape[1], dy / shape[0]).reshape(x_hat.shape)
+def waves(n: int, places: NDArray[Any] | None = None) -> NDArray[np.complex128]:
+    """Frequencies x places: the DFT of a line of n cells, from values at these places or at every cell."""
+    places = np.arange(n) if places is None else places
+    return np.exp(-2j * np.pi / n * np.outer(cyclic_shifts(n), places))
 
 
-def find_peak(response: Floats, *, refine: bool = True) -> Peak:
-    """The highest point of a response whose index 0, 0 is the zero shift; if refined, between cells."""
-    rows, columns = response.shape
-    y, x = divmod(_highest(np.ascontiguousarray(response, np.float32).reshape(-1)), columns)
-    height = response.item(y, x)
-    dx = dy = 0.0
-    if refine:
-        dx, x_gain = summit(response.item(y, x - 1), height, response.item(y, (x + 1) % columns))
-        dy, y_gain = summit(response.item(y - 1, x), height, response.item((y + 1) % rows, x))
-        height += x_gain + y_gain
-    return Peak(dx + x - columns * (2 * x > columns), dy + y - rows * (2 * y > rows), height)
+def transforms(
+    down: NDArray[np.complex128], across: NDArray[np.complex128], dtype: Any = np.float32
+) -> tuple[_Matrices, _Matrices]:
+    """From `waves` for rows and columns: a transform for `to_spectra`, and its adjoint for `to_cells`."""
+    kept = np.arange(len(down) // 2 + 1)
+    half = down[kept]
+    left = np.vstack([half.conj().view(np.float64), (1j * half.conj()).view(np.float64)])
+    right = np.vstack([across.real, across.imag]).T
+    # A row of frequencies also stands for its mirror image, unless it is its own.
+    shares = np.tile(np.where(2 * kept % len(down), 2, 1), 2) / (len(down) * len(across))
+    a, b, c, d = (np.ascontiguousarray(each, dtype) for each in (left, right, left.T * shares, right.T))
+    return (a, b), (c, d)
 
 
-def summit(before: float, at: float, after: float) -> tuple[float, float]:
+@inlined
+def transformed(cells: NDArray[Any], forward: _Matrices) -> NDArray[Any]:
+    """`to_spectra` in either precision. One channel at a time is too little for BLAS to wake its threads."""
+    down, across = forward
+    spectra = np.empty((len(cells), 2, len(down) // 2, across.shape[1] // 2), cells.dtype)
+    rows = np.empty((cells.shape[1], across.shape[1]), cells.dtype)
+    parts, out = rows.reshape(down.shape[1], -1), spectra.reshape(len(cells), len(down), -1)
+    for c in range(len(cells)):
+        np.dot(cells[c], across, rows)
+        np.dot(down, parts, out[c])
+    return spectra
+
+
+@inlined
+def restored(spectra: NDArray[Any], inverse: _Matrices) -> NDArray[Any]:
+    """`to_cells` in either precision."""
+    down, across = inverse
+    cells = np.empty((len(spectra), len(down) // 2, across.shape[1]), spectra.dtype)
+    rows = np.empty((cells.shape[1], len(across)), spectra.dtype)
+    parts, given = rows.reshape(len(down), -1), spectra.reshape(len(cells), down.shape[1], -1)
+    for c in range(len(cells)):
+        np.dot(down, given[c], parts)
+        np.dot(rows, across, cells[c])
+    return cells
+
+
+@kernel
+def to_spectra(cells: Floats3, forward: Transform) -> Spectra:
+    return transformed(cells, forward)
+
+
+@kernel
+def to_cells(spectra: Spectra, inverse: Transform) -> Floats3:
+    return restored(spectra, inverse)
+
+
+@kernel
+def recentred(x_hat: Spectra, x_share: float, y_share: float) -> Spectra:
+    """The spectra of x as it would be sampled further on, by these shares of its sides."""
+    channels, _, rows, columns = x_hat.shape
+    ramp, turned = np.empty((2, rows * columns), np.float32), np.empty(x_hat.shape, np.float32)
+    step = complex(math.cos(2 * math.pi * y_share), math.sin(2 * math.pi * y_share))
+    for x in range(columns):
+        angle = 2 * math.pi * x_share * (x if 2 * x < columns else x - columns)
+        phase = complex(math.cos(angle), math.sin(angle))
+        for y in range(rows):
+            ramp[0, y * columns + x], ramp[1, y * columns + x] = phase.real, phase.imag
+            phase *= step
+    given, out = x_hat.reshape(channels, 2, -1), turned.reshape(channels, 2, -1)
+    for c in range(channels):
+        for i in range(rows * columns):
+            out[c, 0, i] = given[c, 0, i] * ramp[0, i] - given[c, 1, i] * ramp[1, i]
+            out[c, 1, i] = given[c, 0, i] * ramp[1, i] + given[c, 1, i] * ramp[0, i]
+    return turned
+
+
+@inlined
+def _summit(before: float, at: float, after: float) -> tuple[float, float]:
     """How far from the middle of three samples, the highest, their curve's top lies, and how much higher."""
     # Labels are Gaussians, which a parabola fits exactly only after a logarithm.
     gaussian = min(before, after) > 0.05 * at > 0
-    a, b, c = map(math.log, (before, at, after)) if gaussian else (before, at, after)
+    a, b, c = np.float64(before), np.float64(at), np.float64(after)
+    if gaussian:
+        a, b, c = np.log(a), np.log(b), np.log(c)
     bend = a - 2 * b + c
     if not bend < 0:
         return 0.0, 0.0
@@ -68,28 +141,17 @@ def summit(before: float, at: float, after: float) -> tuple[float, float]:
     return offset, at * math.expm1(rise) if gaussian else rise
 
 
-@kernel("i8(f4[::1])", brief=True)
-def _highest(values: Floats) -> int:
-    best = 0
-    for i in range(len(values)):
-        if values[i] > values[best]:
-            best = i
-    return best
-
-
-@kernel("c8[:, :, ::1](c8[:, :, ::1], f8, f8)", brief=True)
-def _turn_phases(spectra: Spectrum, x_share: float, y_share: float) -> Spectrum:
-    count, rows, columns = spectra.shape
-    ramp, turned = np.empty(rows * columns, np.complex64), np.empty_like(spectra)
-    step = complex(math.cos(2 * math.pi * x_share), math.sin(2 * math.pi * x_share))
-    for y in range(rows):
-        angle = 2 * math.pi * y_share * (y if 2 * y < rows else y - rows)
-        phase = complex(math.cos(angle), math.sin(angle))
-        for x in range(columns):
-            ramp[y * columns + x] = phase
-            phase *= step
-    source, out = spectra.reshape(count, -1), turned.reshape(count, -1)
-    for n in range(count):
-        for i in range(len(ramp)):
-            out[n, i] = source[n, i] * ramp[i]
-    return turned
+@brief_kernel
+def find_peak(response: Floats2, refine: bool) -> Peak:
+    """The highest point of a response whose index 0, 0 is the zero shift; if refined, between cells."""
+    rows, columns = response.shape
+    x, y, top = 0, 0, response[0, 0]
+    for row in range(rows):
+        for column in range(columns):
+            if response[row, column] > top:
+                x, y, top = column, row, response[row, column]
+    dx = dy = x_gain = y_gain = 0.0
+    if refine:
+        dx, x_gain = _summit(response[y, x - 1], top, response[y, (x + 1) % columns])
+        dy, y_gain = _summit(response[y - 1, x], top, response[(y + 1) % rows, x])
+    return Peak(dx + x - columns * (2 * x > columns), dy + y - rows * (2 * y > rows), top + x_gain + y_gain)

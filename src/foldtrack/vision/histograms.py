@@ -1,9 +1,9 @@
 """Local histograms of intensity and of rank, the features that MRCT adds to FHOG."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from foldtrack.vision.kernels import Floats, kernel, subroutine
+from foldtrack.vision.arrays import Bytes2, Bytes3, Floats1, Floats2, Floats3, Single
+from foldtrack.vision.kernels import inlined, kernel
 
 BINS = 8
 LEVELS = 32
@@ -16,43 +16,7 @@ _XYZ = np.array(
 ) / np.float32(255)
 
 
-def intensity_histograms(grey: Floats) -> Floats:
-    """8 channels at each 4 px cell: the share of the 6x6 px around it in each eighth of the patch's range."""
-    low, high = grey.min(), grey.max()
-    # The floor on the range keeps the rounding errors of a flat patch in one bin.
-    bins = (grey - low) * np.float32(BINS * 0.9999 / np.maximum(high - low, 1))
-    return local_histograms(bins.astype(np.uint8)[None])
-
-
-def rank_histograms(patch: Floats) -> Floats:
-    """The illumination-invariant features: local histograms of the rank image of grey, or of L, a and b.
-
-    `patch` is 1 or 3 channels x rows x columns, from 0 to 255. Each of its channels gives 8.
-    """
-    if len(patch) == 3:
-        levels = np.empty(patch.shape, np.uint8)
-        _lab_levels(np.ascontiguousarray(patch).reshape(3, -1), levels.reshape(3, -1))
-    else:
-        levels = (patch * np.float32(LEVELS / 256)).astype(np.uint8)
-    return local_histograms(ranks(levels) >> np.uint8(1))
-
-
-def ranks(levels: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """In each plane, how many of a pixel's 4x4 neighbours (one before to two after it) are darker."""
-    counts = np.empty(levels.shape, np.uint8)
-    _count_darker(levels, counts)
-    return counts
-
-
-def local_histograms(bins: NDArray[np.uint8]) -> Floats:
-    """From planes of bin numbers below 8, each bin's share of the 6x6 px around every 4 px cell."""
-    planes, rows, columns = bins.shape
-    shares = np.empty((planes * BINS, rows // 4, columns // 4), np.float32)
-    _pool_bins(bins, shares)
-    return shares
-
-
-@subroutine
+@inlined
 def _lab_curve(t: np.float32) -> np.float32:
     """CIELAB's f(t) on 0..1. The cube root is a fitted guess and one Newton step, since those vectorise."""
     t = max(t, np.float32(0))
@@ -63,8 +27,8 @@ def _lab_curve(t: np.float32) -> np.float32:
     return cube_root if t > np.float32(0.008856) else np.float32(7.787) * t + np.float32(16 / 116)
 
 
-@kernel("void(float32[:, ::1], uint8[:, ::1])")
-def _lab_levels(rgb: Floats, levels: NDArray[np.uint8]) -> None:
+@kernel
+def _lab_levels(rgb: Floats2, levels: Bytes2) -> None:
     """L/100, (3a + 110)/220 and (3b + 110)/220, each clipped to 0..1 and cut into levels."""
     bottom, middle, top = np.float32(0), np.float32(LEVELS / 2 + 0.5), np.float32(LEVELS - 1)
     for p in range(rgb.shape[1]):
@@ -81,10 +45,11 @@ def _lab_levels(rgb: Floats, levels: NDArray[np.uint8]) -> None:
         levels[2, p] = np.int32(min(max(yellow_blue, bottom), top))
 
 
-@kernel("void(uint8[:, :, ::1], uint8[:, :, ::1])")
-def _count_darker(levels: NDArray[np.uint8], counts: NDArray[np.uint8]) -> None:
+@kernel
+def ranks(levels: Bytes3) -> Bytes3:
+    """In each plane, how many of a pixel's 4x4 neighbours (one before to two after it) are darker."""
     planes, rows, columns = levels.shape
-    stride = columns + 3
+    counts, stride = np.empty(levels.shape, np.uint8), columns + 3
     # With the border replicated and the rows end to end, each neighbour is one long run of compares.
     padded = np.empty((rows + 4) * stride, np.uint8)
     darker = np.empty(rows * stride, np.uint8)
@@ -105,11 +70,14 @@ def _count_darker(levels: NDArray[np.uint8], counts: NDArray[np.uint8]) -> None:
             source, row = darker[y * stride :], counts[plane, y]
             for x in range(columns):
                 row[x] = source[x]
+    return counts
 
 
-@kernel("void(uint8[:, :, ::1], float32[:, :, ::1])")
-def _pool_bins(bins: NDArray[np.uint8], shares: Floats) -> None:
+@kernel
+def local_histograms(bins: Bytes3) -> Floats3:
+    """From planes of bin numbers below 8, each bin's share of the 6x6 px around every 4 px cell."""
     planes, rows, columns = bins.shape
+    shares = np.empty((planes * BINS, rows // 4, columns // 4), np.float32)
     # A count of at most 36 fits in a byte, so one 64-bit sum holds a whole histogram.
     strips = np.empty(columns + 2, np.int64)
     inner = strips[1:]
@@ -131,3 +99,49 @@ def _pool_bins(bins: NDArray[np.uint8], shares: Floats) -> None:
                 out = shares[plane * BINS + number, cell_row]
                 for cell in range(len(cells)):
                     out[cell] = np.float32(np.int32((cells[cell] >> (8 * number)) & 255)) * np.float32(1 / 36)
+    return shares
+
+
+@kernel
+def extremes(values: Floats1) -> tuple[Single, Single]:
+    """The least and the greatest of some values, none negative."""
+    # Such floats are in the same order as their bits, and a search among integers vectorises.
+    bits, ends = values.view(np.int32), np.empty(2, np.int32)
+    low = high = bits[0]
+    for i in range(len(bits)):
+        low, high = min(low, bits[i]), max(high, bits[i])
+    ends[0], ends[1] = low, high
+    return ends.view(np.float32)[0], ends.view(np.float32)[1]
+
+
+@kernel
+def intensity_histograms(grey: Floats2) -> Floats3:
+    """8 channels at each 4 px cell: the share of the 6x6 px around it in each eighth of the patch's range."""
+    bins = np.empty((1, grey.shape[0], grey.shape[1]), np.uint8)
+    values, flat = grey.reshape(-1), bins.reshape(-1)
+    low, high = extremes(values)
+    # The floor on the range keeps the rounding errors of a flat patch in one bin.
+    gain = np.float32(BINS * 0.9999 / max(high - low, 1.0))
+    for i in range(len(values)):
+        flat[i] = np.int32((values[i] - low) * gain)
+    return local_histograms(bins)
+
+
+@kernel
+def rank_histograms(patch: Floats3) -> Floats3:
+    """The illumination-invariant features: local histograms of the rank image of grey, or of L, a and b.
+
+    `patch` is 1 or 3 channels x rows x columns, from 0 to 255. Each of its channels gives 8.
+    """
+    levels = np.empty(patch.shape, np.uint8)
+    values, planes = patch.reshape(len(patch), -1), levels.reshape(len(patch), -1)
+    if len(patch) == 3:
+        _lab_levels(values, planes)
+    else:
+        for i in range(values.shape[1]):
+            planes[0, i] = np.int32(values[0, i] * np.float32(LEVELS / 256))
+    bins = ranks(levels)
+    flat = bins.reshape(-1)
+    for i in range(len(flat)):
+        flat[i] >>= 1
+    return local_histograms(bins)

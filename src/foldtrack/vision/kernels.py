@@ -1,52 +1,127 @@
-"""How pixel loops are compiled."""
+"""How pixel loops are compiled: each once, for the types in its annotations, as its module loads."""
 
 import logging
+import zlib
 from collections.abc import Callable
-from functools import cache
-from typing import Any
+from functools import cache, wraps
+from typing import Annotated, Any, TypeVar, cast, get_args, get_origin
 
 import numba
 import numpy as np
+from llvmlite import binding
 from numba import types
-from numba.core import event
-from numpy.typing import NDArray
+from numba.core import event, funcdesc
+from numba.extending import is_jitted, lower_builtin, type_callable
 
-Floats = NDArray[np.float32]
-Spectrum = NDArray[np.complex64]
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered so that loops vectorise, but NaN and infinity keep their meaning.
 _OPTIONS: dict[str, Any] = {
-    "nogil": True,
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract", "arcp", "nsz"},
     "no_cfunc_wrapper": True,
 }
 
-READ_ONLY_BYTES = types.Array(types.uint8, 1, "C", readonly=True)
+_SCALARS = {None: types.void, bool: types.boolean, int: types.int64, float: types.float64}
 
 
-def kernel(signature: Any, *, brief: bool = False) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Compile a loop for one signature, as its module loads, so that nothing compiles in mid-video.
-
-    A brief one keeps the GIL: for a few microseconds' work, handing it to another thread costs more.
-    """
-    options: dict[str, Any] = _OPTIONS | {"nogil": not brief}
-
-    def compile_once(function: Callable[..., Any]) -> Callable[..., Any]:
-        try:
-            with event.install_listener("numba:compile", _Announcer("later runs start at once")):
-                return numba.njit(signature, cache=True, **options)(function)
-        except (RuntimeError, OSError):  # No cache folder can be written, or the disk is full.
-            _announce("to do so only once, set NUMBA_CACHE_DIR to a folder that can be written")
-            return numba.njit(signature, **options)(function)
-
-    return compile_once
+def kernel(function: Function) -> Function:
+    """Python and other kernels can call it. It releases the GIL."""
+    return _compiled(function, nogil=True)
 
 
-def subroutine(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A part of a kernel. Keep it in the kernel's file: Numba's cache watches only that file."""
+def brief_kernel(function: Function) -> Function:
+    """A kernel that keeps the GIL: for a few microseconds' work, handing it to another thread costs more."""
+    return _compiled(function)
+
+
+def subroutine(function: Function) -> Function:
+    """Only kernels can call it, which makes it quicker to compile."""
+    return _compiled(function, no_cpython_wrapper=True)
+
+
+def inlined(function: Function) -> Function:
+    """Compiled into each kernel that calls it, for whatever types: a part of an inner loop, or generic."""
     options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
-    return numba.njit(**options)(function)
+    return cast(Function, numba.njit(**options)(function))
+
+
+def _compiled(function: Function, **options: Any) -> Function:
+    *arguments, result = map(_numba_type, function.__annotations__.values())
+    signature, options = result(*arguments), _OPTIONS | options
+    # Numba's cache watches only a function's own file, so its name must stand for all else that it relies on.
+    function.__qualname__ += (
+        f"_{zlib.crc32(repr([_interface(function), _dependencies(function)]).encode()):08x}"
+    )
+    try:
+        with event.install_listener("numba:compile", _Announcer("later runs start at once")):
+            compiled = numba.njit(signature, cache=True, **options)(function)
+    except (RuntimeError, OSError):  # No cache folder can be written, or the disk is full.
+        _announce("to do so only once, set NUMBA_CACHE_DIR to a folder that can be written")
+        compiled = numba.njit(signature, **options)(function)
+
+    @wraps(function)
+    def call(*values: Any) -> Any:
+        if "no_cpython_wrapper" in options:
+            raise TypeError(f"only kernels can call {function.__name__}")
+        return compiled(*values)
+
+    _link(call, compiled.overloads[signature.args])
+    return cast(Function, call)
+
+
+def _link(call: Any, code: Any) -> None:
+    """Let kernels call compiled code by its symbol. Numba would optimise a copy again in every caller."""
+    signature = code.signature
+    call.symbol = f"{call.__module__}.{call.__name__}.{zlib.crc32(repr(_interface(call)).encode()):08x}"
+    binding.add_symbol(call.symbol, code.library.get_pointer_to_function(code.fndesc.llvm_func_name))
+    callee = funcdesc.ExternalFunctionDescriptor(call.symbol, signature.return_type, signature.args)
+
+    @type_callable(call)
+    def typer(context: Any) -> Any:
+        return wraps(call)(lambda *given: context.resolve_overload(call, [signature], given, {}))
+
+    @lower_builtin(call, *signature.args)
+    def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return context.call_internal(builder, callee, signature, values)
+
+
+def _numba_type(annotation: Any) -> Any:
+    if get_origin(annotation) is Annotated:
+        return get_args(annotation)[1]
+    if get_origin(annotation) is tuple:
+        return types.BaseTuple.from_types([*map(_numba_type, get_args(annotation))])
+    if hasattr(annotation, "_fields"):
+        return types.BaseTuple.from_types(
+            [*map(_numba_type, annotation.__annotations__.values())], annotation
+        )
+    return _SCALARS[annotation]
+
+
+def _interface(owner: Any) -> list[Any]:
+    """The names and types of a function's arguments or of a named tuple's fields, however deep."""
+    return [
+        (name, _interface(annotation) if hasattr(annotation, "_fields") else str(_numba_type(annotation)))
+        for name, annotation in owner.__annotations__.items()
+    ]
+
+
+def _dependencies(function: Any) -> list[Any]:
+    """What compiling fixes of the global names that a function uses."""
+    found: list[Any] = []
+    for value in map(function.__globals__.get, function.__code__.co_names):
+        if is_jitted(value):
+            found += [value.py_func.__code__.co_code, *_dependencies(value.py_func)]
+            found += [each for each in value.py_func.__code__.co_consts if isinstance(each, int | float)]
+        elif isinstance(value, np.ndarray):
+            found.append(zlib.crc32(value.tobytes()))
+        elif isinstance(value, int | float | tuple | np.generic):
+            found.append(value)
+        elif hasattr(value, "_fields"):
+            found.append(_interface(value))
+        elif hasattr(value, "symbol"):
+            found.append(value.symbol)
+    return found
 
 
 class _Announcer(event.Listener):

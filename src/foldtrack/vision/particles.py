@@ -3,46 +3,61 @@
 import math
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
 from foldtrack.box import Box
+from foldtrack.vision.arrays import Doubles1, Doubles2
+from foldtrack.vision.kernels import brief_kernel
 from foldtrack.vision.pooling import Boxes
 
-States = NDArray[np.float64]
-"""Rows of: the centre's x and y, the log of sqrt(w h), and the log of sqrt(w / h)."""
+State = Doubles1
+"""The centre's x and y, the log of sqrt(w h), and the log of sqrt(w / h)."""
 
-_TO_LOG_SIDES = np.array([[1.0, 1.0], [1.0, -1.0]])
-
-
-def state_of(box: Box) -> States:
-    return np.array([*box.centre, *(_TO_LOG_SIDES @ np.log([box.w, box.h]) / 2)])
+States = Doubles2
 
 
-def boxes_of(states: States, margin: float = 1.0) -> Boxes:
+def state_of(box: Box) -> State:
+    return np.array([*box.centre, math.log(box.w * box.h) / 2, math.log(box.w / box.h) / 2])
+
+
+def box_of(state: State) -> Box:
+    return Box(*boxes_of(state[None], 1.0)[0].tolist())
+
+
+@brief_kernel
+def boxes_of(states: States, margin: float) -> Boxes:
     """The box of each state, with its sides times `margin`."""
-    sides = margin * np.exp(states[..., 2:] @ _TO_LOG_SIDES)
-    return np.concatenate([states[..., :2] - sides / 2, sides], axis=-1)
+    boxes = np.empty((len(states), 4))
+    for n in range(len(states)):
+        w, h = margin * math.exp(states[n, 2] + states[n, 3]), margin * math.exp(states[n, 2] - states[n, 3])
+        boxes[n, 0], boxes[n, 1], boxes[n, 2], boxes[n, 3] = states[n, 0] - w / 2, states[n, 1] - h / 2, w, h
+    return boxes
 
 
-def spread_of(state: States) -> States:
+@brief_kernel
+def spread_of(state: State) -> State:
     """The natural unit of each coordinate. A long target moves less along itself than its length suggests."""
-    size, aspect = state[2:].tolist()
-    across, down = (math.exp(size + min(side / 2, side + 0.5)) for side in (aspect, -aspect))
-    return np.array([across, down, 1.0, 1.0])
+    spread = np.empty(4)
+    for axis in range(2):
+        side = state[3] * (1 - 2 * axis)
+        spread[axis], spread[axis + 2] = math.exp(state[2] + min(side / 2, side + 0.5)), 1
+    return spread
 
 
-def scatter(states: States, deviations: ArrayLike, rng: np.random.Generator) -> States:
-    """The dynamic model's noise: a Gaussian step for each state."""
-    return states + rng.standard_normal(states.shape) * np.asarray(deviations)
+@brief_kernel
+def resample(states: States, scores: Doubles1, temperature: float, count: int, chance: float) -> States:
+    """Systematic resampling, from one uniform `chance`.
 
-
-def weigh(log_likelihoods: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Weights that sum to 1."""
-    weights = np.exp(log_likelihoods - log_likelihoods.max())
-    return weights / weights.sum()
-
-
-def resample(states: States, weights: NDArray[np.float64], count: int, rng: np.random.Generator) -> States:
-    """Systematic resampling: a state of weight w is drawn w * count times, rounded up or down."""
-    picks = weights.cumsum().searchsorted((rng.random() + np.arange(count)) / count, side="right")
-    return states[np.minimum(picks, len(states) - 1)]
+    Weights go with exp(score / temperature). A share w is drawn w * count times, rounded up or down.
+    """
+    top, total, ends = -math.inf, 0.0, np.empty(len(states))
+    for n in range(len(states)):
+        top = max(top, scores[n])
+    for n in range(len(states)):
+        ends[n] = total = total + math.exp((scores[n] - top) / temperature)
+    drawn, n = np.empty((count, states.shape[1])), 0
+    for i in range(count):
+        while n < len(states) - 1 and ends[n] <= total * (chance + i) / count:
+            n += 1
+        for axis in range(states.shape[1]):
+            drawn[i, axis] = states[n, axis]
+    return drawn

@@ -1,10 +1,12 @@
 """The variance and colour classifiers (eq. 1 of Song, Li and Chen): cheap tests that rule out windows."""
 
-import numpy as np
-from numpy.typing import NDArray
+import math
 
+import numpy as np
+
+from foldtrack.vision.arrays import Floats1, Floats3
 from foldtrack.vision.fhog import CELL
-from foldtrack.vision.kernels import Floats, kernel
+from foldtrack.vision.kernels import brief_kernel, inlined, kernel
 
 _NOISE = (2 / 255) ** 2
 """A variance that is added to each, so that two flat windows agree."""
@@ -13,37 +15,34 @@ _VARIANCE_RATIO = 8.0
 _COLOUR_SHIFT = 0.1
 
 
-def cell_moments(patch: Floats) -> Floats:
-    """6 x rows x columns of cells: means of brightness and of two opponent colours, then of their squares.
-
-    White is 1 and grey has no colour. Swapping red and blue only changes the sign of the first colour.
-    """
-    red, green, blue = patch if len(patch) == 3 else (patch[0],) * 3
-    return _cell_moments(red, green, blue)
+@inlined
+def _variance(moments: Floats1, channel: int) -> float:
+    """Eq. 1, with its sign put right."""
+    return max(moments[3 + channel] - moments[channel] * moments[channel], 0.0) + _NOISE
 
 
-def plausible(windows: Floats, target: Floats, slack: float = 1.0) -> NDArray[np.bool_]:
-    """Which windows resemble the target, from the means of `cell_moments` over each; `slack` widens that.
+@brief_kernel
+def plausible(window: Floats1, target: Floats1, slack: float) -> bool:
+    """Whether a window resembles the target, from the means of `cell_moments` over each; `slack` widens that.
 
     The variance classifier compares the variance of brightness. The colour classifier compares the mean and
     the deviation of each colour.
     """
-    variances, wanted = _variances(windows), _variances(target)
-    ratio, limit = variances[:, 0] / wanted[0], _VARIANCE_RATIO * slack**2
-    shifts, spreads = windows[:, 1:3] - target[1:3], np.sqrt(variances[:, 1:]) - np.sqrt(wanted[1:])
-    distances = np.vecdot(shifts, shifts) + np.vecdot(spreads, spreads)
-    return (
-        (ratio < limit) & (ratio > 1 / limit) & (distances < slack**2 * (_COLOUR_SHIFT**2 + wanted[1:].sum()))
-    )
+    ratio, distance, allowed = _variance(window, 0) / _variance(target, 0), 0.0, _COLOUR_SHIFT**2
+    for c in range(1, 3):
+        seen, wanted = _variance(window, c), _variance(target, c)
+        distance += (window[c] - target[c]) ** 2 + (math.sqrt(seen) - math.sqrt(wanted)) ** 2
+        allowed += wanted
+    return max(ratio, 1 / ratio) < _VARIANCE_RATIO * slack**2 and distance < allowed * slack**2
 
 
-def _variances(moments: Floats) -> Floats:
-    """Eq. 1, with its sign put right."""
-    return np.maximum(moments[..., 3:] - moments[..., :3] ** 2, 0) + _NOISE
+@kernel
+def cell_moments(patch: Floats3) -> Floats3:
+    """6 x rows x columns of cells: means of brightness and of two opponent colours, then of their squares.
 
-
-@kernel("f4[:, :, ::1](f4[:, ::1], f4[:, ::1], f4[:, ::1])")
-def _cell_moments(red: Floats, green: Floats, blue: Floats) -> Floats:
+    White is 1 and grey has no colour. Swapping red and blue only changes the sign of the first colour.
+    """
+    red, green, blue = patch[0], patch[len(patch) // 2], patch[len(patch) - 1]
     rows, columns = red.shape[0] // CELL, red.shape[1] // CELL
     moments = np.empty((6, rows, columns), np.float32)
     sums = np.empty((6, columns * CELL), np.float32)

@@ -3,10 +3,11 @@
 import numpy as np
 
 from foldtrack.box import Box
-from foldtrack.vision.colour import Bins, ColourModel
+from foldtrack.vision.arrays import Floats3
+from foldtrack.vision.colour import Bins, ColourModel, describe_colours
 from foldtrack.vision.fhog import CELL, FHOG_CHANNELS, fhog
-from foldtrack.vision.image import Image
-from foldtrack.vision.kernels import Floats
+from foldtrack.vision.image import Image, patch_of, to_grey
+from foldtrack.vision.kernels import kernel
 
 LIKELIHOOD = FHOG_CHANNELS
 """How likely a cell's colours are the target's. FHOG comes before; brightness and two colours follow."""
@@ -17,9 +18,13 @@ _FLAT_ENERGY = 300.0
 """Gradients of about one grey level count as noise."""
 
 
-def cell_maps(image: Image, region: Box, side: int, colours: ColourModel) -> tuple[Floats, Bins]:
+@kernel
+def cell_maps(image: Image, region: Box, side: int, colours: ColourModel) -> tuple[Floats3, Bins]:
     """A region as CHANNELS x side x side cells, and its pixels' colour bins."""
-    maps = np.empty((CHANNELS, side, side), np.float32)
-    grey, bins = colours.describe(image.patch(region, (CELL * side, CELL * side)), maps[LIKELIHOOD:])
-    fhog(grey, epsilon=_FLAT_ENERGY, out=maps[:FHOG_CHANNELS])
+    maps, patch = (
+        np.empty((CHANNELS, side, side), np.float32),
+        patch_of(image, region, CELL * side, CELL * side),
+    )
+    bins = describe_colours(colours, patch, maps[LIKELIHOOD:])
+    fhog(to_grey(patch), _FLAT_ENERGY, maps[:FHOG_CHANNELS])
     return maps, bins

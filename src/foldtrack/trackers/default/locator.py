@@ -7,12 +7,14 @@ import numpy as np
 
 from foldtrack.box import Box
 from foldtrack.trackers.default.usual import Usual
-from foldtrack.trackers.default.window import DISTANCES, Sample, Window
-from foldtrack.vision.bounded_filter import UPSAMPLING, BoundedFilter
+from foldtrack.trackers.default.window import DISTANCES, LABEL, Sample, Window
+from foldtrack.vision.algebra import blend
+from foldtrack.vision.arrays import Floats2, Floats3, Single
+from foldtrack.vision.bounded_filter import UPSAMPLING, bounded_filter, remember, solve
 from foldtrack.vision.colour import ColourModel
 from foldtrack.vision.fourier import find_peak
 from foldtrack.vision.image import Image
-from foldtrack.vision.kernels import Floats, kernel
+from foldtrack.vision.kernels import brief_kernel
 
 _RIDGE = 0.004
 _RATE = 0.028
@@ -40,16 +42,10 @@ _USUAL_COLOURING = 0.7
 _CORRECTION_RATE = 0.5
 
 
-class Responses(NamedTuple):
-    sample: Sample
-    scores: Floats
-    """The quick and the slow filter's, for each shift of the sample."""
-
-
 class Sighting(NamedTuple):
     """The best box in a window, and each filter's score there, where its usual one is 1."""
 
-    responses: Responses
+    sample: Sample
     box: Box
     shift: float
     """Cells from the window's centre. The taper lowers the scores of a distant peak."""
@@ -73,15 +69,13 @@ class Sighting(NamedTuple):
 class Locator:
     """The quick filter fits the recent frames. The slow one averages it, over the frames it agrees with."""
 
-    def __init__(self, image: Image, box: Box, colours: ColourModel, manifold: float) -> None:
+    def __init__(self, image: Image, box: Box, colours: ColourModel) -> None:
         self._window = Window(image, box, colours)
-        sample = self._window.sample(image, box)
-        self._filter = BoundedFilter(
-            sample.features_hat, self._window.label, *self._window.support, _RIDGE, manifold
-        )
-        self._filter.solve(_FIRST_ITERATIONS)
-        self._filters_hat = np.stack([self._filter.filter_hat] * 2)
-        peak = _LATER_PEAK * float(self._filter.respond(self._filters_hat, sample.features_hat).max())
+        first_hat = self._window.sample(image, box).features_hat
+        self._filter = bounded_filter(first_hat, LABEL, *self._window.support, _RIDGE)
+        self._filters_hat = np.stack([solve(self._filter, _FIRST_ITERATIONS)] * 2)
+        sample = self._sample(image, box)
+        peak = _LATER_PEAK * float(sample.scores.max())
         self._peak, self._slow_peak = Usual(peak, _PEAK_RATE), Usual(peak, _SLOW_PEAK_RATE)
         self.likelihood = Usual(sample.likelihoods.item(0, 0), _PEAK_RATE)
         self._weight, self._slow_weight, self._frames = _FIRST_WEIGHT, _SLOW_FIRST_WEIGHT, 0
@@ -89,15 +83,15 @@ class Locator:
 
     def follow(self, image: Image, box: Box) -> Sighting:
         """The target near a box where it is expected."""
-        return self._best(self._respond(image, box), _DISTANCE_COST)
+        return self._best(self._sample(image, box), _DISTANCE_COST)
 
     def seek(self, image: Image, box: Box) -> Sighting:
         """Whatever is most like the target in a window where it might be, however far from its centre."""
-        return self._best(self._respond(image, box))
+        return self._best(self._sample(image, box))
 
     def second_opinion(self, sighting: Sighting) -> Sighting:
         """What `seek` would have found in the same window."""
-        return self._best(sighting.responses)
+        return self._best(sighting.sample)
 
     def colouring(self, sighting: Sighting) -> float:
         """From 0 to 1: how far its colours are the target's, which count for little in the filters."""
@@ -115,74 +109,54 @@ class Locator:
         self._weight, self._slow_weight = self._weight + trust, self._slow_weight + slow_trust
         self._slow_owed += (1 - self._slow_owed) * slow_trust * max(_SLOW_RATE, 1 / self._slow_weight)
 
-        sample = sighting.responses.sample
-        self._filter.remember(self._window.centred(sample, box), trust * max(_RATE, 1 / self._weight))
+        sample = sighting.sample
+        remember(self._filter, self._window.centred(sample, box), trust * max(_RATE, 1 / self._weight))
         self._window.learn_colours(sample, box, _COLOUR_RATE * lasting_trust)
         self._frames += 1
         if self._frames % _SOLVE_INTERVAL == 0 or self._frames < 4:
             self._teach_slow_filter(self._slow_owed)
             self._solve(_ITERATIONS)
 
-    def reject(self, sighting: Sighting, frames: float) -> None:
-        """Learn that the target is nowhere in this sighting's window, with the weight of so many frames."""
-        self._filter.reject(sighting.responses.sample.features_hat, frames * _RATE)
-
     def correct(self, image: Image, box: Box) -> None:
         """Learn from a box that is certain, and keep the past at half its weight."""
         self._window.learn_colours(self._window.sample(image, box), box, _CORRECTION_RATE)
-        self._filter.remember(self._window.sample(image, box).features_hat, _CORRECTION_RATE, follows=False)
+        remember(self._filter, self._window.sample(image, box).features_hat, _CORRECTION_RATE)
         self._solve(2 * _ITERATIONS)
         self._teach_slow_filter(_CORRECTION_RATE)
 
     def _solve(self, iterations: int) -> None:
-        self._filter.solve(iterations)
-        self._filters_hat[0] = self._filter.filter_hat
+        self._filters_hat[0] = solve(self._filter, iterations)
 
     def _teach_slow_filter(self, rate: float) -> None:
-        quick_hat, slow_hat = self._filters_hat
-        slow_hat += np.float32(rate) * (quick_hat - slow_hat)
+        quick_hat, slow_hat = self._filters_hat.reshape(2, -1)
+        blend(slow_hat, quick_hat, rate)
         self._slow_owed = 0.0
 
-    def _respond(self, image: Image, box: Box) -> Responses:
-        sample = self._window.sample(image, box)
-        return Responses(sample, self._filter.respond(self._filters_hat, sample.features_hat))
+    def _sample(self, image: Image, box: Box) -> Sample:
+        return self._window.sample(image, box, self._filters_hat)
 
-    def _best(self, responses: Responses, distance_cost: float = 0.0) -> Sighting:
-        (sample, scores), usual = responses, (self._peak.value, self._slow_peak.value)
-        merits, clutter = _merits(
-            scores, usual, _SLOW_IN_IDENTITY, sample.likelihoods, DISTANCES, distance_cost
-        )
-        peak = find_peak(merits)
-        at = round(peak.dy), round(peak.dx)
-        return Sighting(
-            responses,
-            self._window.move(sample.box, peak.dx, peak.dy),
-            math.hypot(peak.dx, peak.dy) / UPSAMPLING,
-            max(scores.item(0, *at), 0.0) / usual[0],
-            max(scores.item(1, *at), 0.0) / usual[1],
-            sample.likelihoods.item(at),
-            clutter,
-        )
+    def _best(self, sample: Sample, distance_cost: float = 0.0) -> Sighting:
+        gains = 1 / self._peak.value, 1 / self._slow_peak.value
+        dx, dy, *cues = _best_shift(sample.scores, *gains, sample.likelihoods, distance_cost)
+        return Sighting(sample, self._window.move(sample.box, dx, dy), math.hypot(dx, dy) / UPSAMPLING, *cues)
 
 
-@kernel("Tuple((f4[:, ::1], f8))(f4[:, :, ::1], UniTuple(f8, 2), f4, f4[:, ::1], f4[:, ::1], f4)", brief=True)
-def _merits(
-    scores: Floats,
-    usual: tuple[float, float],
-    slow_share: float,
-    likelihoods: Floats,
-    distances: Floats,
-    distance_cost: float,
-) -> tuple[Floats, float]:
-    """Every cue summed, for each shift, and the deviation of the two filters' mean."""
-    merits = np.empty_like(likelihoods)
-    quick_gain, slow_gain = np.float32(1 / usual[0]), np.float32(1 / usual[1])
+@brief_kernel
+def _best_shift(
+    scores: Floats3, quick_gain: Single, slow_gain: Single, likelihoods: Floats2, distance_cost: Single
+) -> tuple[float, float, float, float, float, float]:
+    """The shift at which the sum of every cue is highest, and the last four fields of its `Sighting`."""
+    merits: Floats2 = np.empty(likelihoods.shape, np.float32)
     total = squares = np.float32(0)
     for y in range(merits.shape[0]):
         for x in range(merits.shape[1]):
             quick, slow = quick_gain * scores[0, y, x], slow_gain * scores[1, y, x]
-            others = np.float32(_COLOUR_WEIGHT) * likelihoods[y, x] - distance_cost * distances[y, x]
-            merits[y, x] = quick + slow_share * (slow - quick) + others
+            others = np.float32(_COLOUR_WEIGHT) * likelihoods[y, x] - distance_cost * DISTANCES[y, x]
+            merits[y, x] = quick + np.float32(_SLOW_IN_IDENTITY) * (slow - quick) + others
             total += quick + slow
             squares += (quick + slow) * (quick + slow)
-    return merits, math.sqrt(max(float(squares / merits.size - (total / merits.size) ** 2), 0.0)) / 2
+    clutter = math.sqrt(max(float(squares / merits.size - (total / merits.size) ** 2), 0.0)) / 2
+    dx, dy, _ = find_peak(merits, True)
+    y, x = round(dy), round(dx)
+    quick, slow = quick_gain * scores[0, y, x], slow_gain * scores[1, y, x]
+    return dx, dy, max(quick, 0.0), max(slow, 0.0), likelihoods[y, x], clutter

@@ -1,18 +1,13 @@
 """Where the outline of a target that stands out lies. A box needs it when the target bends or turns."""
 
-from typing import NamedTuple
-
 import numpy as np
-from numpy.typing import NDArray
 
 from foldtrack.box import Box
+from foldtrack.vision.arrays import Doubles2
 from foldtrack.vision.barrier import barrier_distance
-from foldtrack.vision.colour import ColourModel
-from foldtrack.vision.image import Image
-from foldtrack.vision.kernels import Floats, kernel
-
-Edges = NDArray[np.float64]
-"""A value for the left, right, top and bottom. Lengths are in halves of the box's side, outward."""
+from foldtrack.vision.colour import ColourModel, pixel_likelihoods
+from foldtrack.vision.image import Image, patch_of
+from foldtrack.vision.kernels import kernel
 
 _SIDE = 48
 _MARGIN = 2.0
@@ -35,13 +30,7 @@ _PLACES = np.abs(np.arange(_SIDE, dtype=np.float32) * 2 / _SIDE + 1 / _SIDE - 1)
 _BEYOND = np.maximum(np.maximum.outer(_PLACES, _PLACES) - 1, 0)
 _CORE = np.maximum(1 - np.add.outer(_PLACES**2, _PLACES**2), 0)
 _RIM = (_BEYOND > 0.25).astype(np.float32)
-_REGIONS = np.stack([_CORE / _CORE.sum(), _RIM / _RIM.sum(), _BEYOND])
-
-
-class _Extent(NamedTuple):
-    reach: Edges
-    """From the centre: 1 where the outline touches the box."""
-    blur: Edges
+_CORE, _RIM = _CORE / _CORE.sum(), _RIM / _RIM.sum()
 
 
 class Outline:
@@ -52,45 +41,54 @@ class Outline:
         self.correct(image, box)
 
     def correct(self, image: Image, box: Box) -> None:
-        self._given = self._measure(image, box)
-        self._gain = _GAIN * max(1 - _MISFIT_COST * float(np.abs(self._given.reach - 1).mean()), 0.0)
+        self._reach, self._blur = self._measure(image, box)
+        self._gain = _GAIN * max(1 - _MISFIT_COST * sum(abs(reach - 1) for reach in self._reach) / 4, 0.0)
         if max(box.w / box.h, box.h / box.w) > _MOST_ELONGATION:
             self._gain = 0.0
 
-    def offsets(self, image: Image, box: Box) -> Edges:
+    def offsets(self, image: Image, box: Box) -> list[float]:
         """How far each edge should move. One that is hard to make out moves less."""
         if not self._gain:
-            return np.zeros(4)
-        reach, blur = self._measure(image, box)
-        return self._gain * (reach - self._given.reach) / (1 + _BLUR_COST * (blur + self._given.blur))
+            return [0.0] * 4
+        edges = zip(*self._measure(image, box), self._reach, self._blur, strict=True)
+        return [
+            self._gain * (reach - given_reach) / (1 + _BLUR_COST * (blur + given_blur))
+            for reach, blur, given_reach, given_blur in edges
+        ]
 
     def misfit(self, image: Image, box: Box) -> float:
         """How far the thing in this box is from filling it as the target did."""
         if not self._gain:
             return 0.0
-        return self._gain * float(np.abs(self._measure(image, box).reach - self._given.reach).sum()) / 4
+        edges = zip(self._measure(image, box)[0], self._reach, strict=True)
+        return self._gain * sum(abs(reach - given) for reach, given in edges) / 4
 
-    def _measure(self, image: Image, box: Box) -> _Extent:
-        patch = image.patch(box.scaled(_MARGIN, _MARGIN), (_SIDE, _SIDE))
-        return _Extent(*_extent(barrier_distance(patch), self._colours.likelihoods(patch), _REGIONS))
+    def _measure(self, image: Image, box: Box) -> list[list[float]]:
+        return _extent(image, box.scaled(_MARGIN, _MARGIN), self._colours).tolist()
 
 
-def widened(box: Box, offsets: Edges) -> Box:
-    left, right, top, bottom = (max(offset, -_MOST_INWARD) / 2 for offset in offsets.tolist())
+def widened(box: Box, offsets: list[float], share: float) -> Box:
+    """The left, right, top and bottom edges moved outward. Offsets are in halves of the box's side."""
+    left, right, top, bottom = (max(share * offset, -_MOST_INWARD) / 2 for offset in offsets)
     return Box(
         box.x - left * box.w, box.y - top * box.h, box.w * (1 + left + right), box.h * (1 + top + bottom)
     )
 
 
-@kernel("f8[:, ::1](f4[:, ::1], f4[:, ::1], f4[:, :, ::1])", brief=True)
-def _extent(distances: Floats, likelihoods: Floats, regions: Floats) -> NDArray[np.float64]:
-    """Make a soft mask from the two cues, and walk outward over its lines. Returns reach and blur."""
+@kernel
+def _extent(image: Image, region: Box, colours: ColourModel) -> Doubles2:
+    """For each edge, how far the outline reaches (1 if it touches the box), and then how blurred it is.
+
+    It makes a soft mask from two cues, and walks outward over its lines.
+    """
+    patch = patch_of(image, region, _SIDE, _SIDE)
+    distances, likelihoods = barrier_distance(patch), pixel_likelihoods(colours, patch)
     side = len(distances)
     core = rim = np.float32(0)
     for y in range(side):
         for x in range(side):
-            core += distances[y, x] * regions[0, y, x]
-            rim += distances[y, x] * regions[1, y, x]
+            core += distances[y, x] * _CORE[y, x]
+            rim += distances[y, x] * _RIM[y, x]
     scale, lines = 1 / (max(float(core - rim), 0.0) + 5), np.zeros((2, side), np.float32)
     for y in range(1, side - 1):
         for x in range(1, side - 1):
@@ -99,7 +97,7 @@ def _extent(distances: Floats, likelihoods: Floats, regions: Floats) -> NDArray[
                 likelihoods[y - 1, x] + likelihoods[y + 1, x] + likelihoods[y, x - 1] + likelihoods[y, x + 1]
             )
             cues = _BARRIER_WEIGHT * standing + _COLOUR_WEIGHT * (likelihoods[y, x] + neighbours) / 5
-            mask = min(max(cues - _OUTSIDE_COST * regions[2, y, x] - _MASK_FLOOR, 0.0), 1.0)
+            mask = min(max(cues - _OUTSIDE_COST * _BEYOND[y, x] - _MASK_FLOOR, 0.0), 1.0)
             lines[0, x] += mask
             lines[1, y] += mask
     extent, half = np.zeros((2, 4)), side / _MARGIN / 2

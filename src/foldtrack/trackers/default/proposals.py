@@ -3,15 +3,14 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from foldtrack.box import Box
-from foldtrack.vision.colour import ColourModel
+from foldtrack.vision.arrays import Doubles1, Doubles2, Floats3
+from foldtrack.vision.colour import ColourModel, describe_colours
 from foldtrack.vision.fhog import CELL
-from foldtrack.vision.image import Image
-from foldtrack.vision.kernels import Floats, kernel
-from foldtrack.vision.particles import scatter
-from foldtrack.vision.pooling import Boxes, IntegralMaps
+from foldtrack.vision.image import Image, patch_of
+from foldtrack.vision.kernels import kernel, subroutine
+from foldtrack.vision.pooling import Boxes, box_means, integrate
 
 _REGION = 24
 """Target sizes along each side of the region that one call examines."""
@@ -26,7 +25,7 @@ _RESIZING = 0.2
 _COLOUR_WEIGHT = 5.0
 _CONTRAST_WEIGHT = 10.0
 """Of the likelihood in a box over that around it, which tells an object from a field of its colour."""
-_SURROUND = np.array([-0.7, -0.7, 1.4, 1.4])
+_SURROUND = 0.7
 _DISTANCE_WEIGHT = 1.5
 _REMEMBERED = 16
 _REVISIT_COST = 4.0
@@ -57,62 +56,98 @@ class Proposals:
         self._roaming = spread >= _ROAM_FROM and not self._roaming
         cx, cy = (self._rng.random(2) * (image.width, image.height)).tolist() if self._roaming else centre
         region = _region(image, cx, cy, _REGION * size)
-        even = self._rng.random((_EVEN_PARTICLES, 2)) * region[2:] + region[:2]
-        near = scatter(np.full((_NEAR_PARTICLES, 2), centre), spread * size, self._rng)
-        centres = np.concatenate([even, near.clip(region[:2], (region.x + region.w, region.y + region.h))])
-        boxes = np.empty((len(centres), 4))
-        boxes[:, :2], boxes[:, 2:] = centres - (expected.w / 2, expected.h / 2), expected[2:]
-        pooled = IntegralMaps(self._likelihoods(image, region, size) / np.float32(usual_likelihood), region)
-        inside, around = pooled.means(boxes), pooled.means(boxes + _SURROUND * size)
-        chosen = _choose(centres, inside, around, centre, size, spread, self._visited, count)
-        return [Box(*box) for box in boxes[chosen].tolist()]
-
-    def _likelihoods(self, image: Image, region: Box, size: float) -> Floats:
-        rows, columns = (max(int(_CELLS_PER_SIZE * side / size), 8) for side in (region.h, region.w))
-        cells = np.empty((4, rows, columns), np.float32)
-        self._colours.describe(image.patch(region, (CELL * rows, CELL * columns)), cells)
-        return cells[:1]
+        dice = self._rng.random((_EVEN_PARTICLES, 2)), self._rng.standard_normal((_NEAR_PARTICLES, 2))
+        places = _propose(
+            image, self._colours, usual_likelihood, region, expected, size, spread, dice, self._visited, count
+        )
+        return [Box(x, y, expected.w, expected.h) for x, y in places.tolist()]
 
 
 def _region(image: Image, cx: float, cy: float, side: float) -> Box:
     """A square about a point, moved and cut to lie in the frame."""
     w, h = min(side, image.width), min(side, image.height)
-    return Box(min(max(cx - w / 2, 0), image.width - w), min(max(cy - h / 2, 0), image.height - h), w, h)
+    return Box.around(
+        min(max(cx, w / 2), image.width - w / 2), min(max(cy, h / 2), image.height - h / 2), w, h
+    )
 
 
-@kernel("i8[::1](f8[:, ::1], f4[:, ::1], f4[:, ::1], UniTuple(f8, 2), f8, f8, f8[:, ::1], i8)")
-def _choose(
-    centres: Boxes,
-    inside: Floats,
-    around: Floats,
-    expected: tuple[float, float],
+@subroutine
+def _likelihoods(image: Image, colours: ColourModel, region: Box, size: float) -> Floats3:
+    rows, columns = (
+        max(int(_CELLS_PER_SIZE * region.h / size), 8),
+        max(int(_CELLS_PER_SIZE * region.w / size), 8),
+    )
+    cells = np.empty((4, rows, columns), np.float32)
+    describe_colours(colours, patch_of(image, region, CELL * rows, CELL * columns), cells)
+    return cells[:1]
+
+
+@subroutine
+def _particles(
+    region: Box, expected: Box, deviation: float, even: Doubles2, normal: Doubles2, margin: float
+) -> Boxes:
+    """Boxes whose centres lie evenly over the region, and then near the expected one; each with a margin."""
+    boxes = np.empty((len(even) + len(normal), 4))
+    for axis in range(2):
+        start, length, side = region[axis], region[axis + 2], expected[axis + 2]
+        for i in range(len(boxes)):
+            if i < len(even):
+                centre = start + length * even[i, axis]
+            else:
+                centre = expected[axis] + side / 2 + deviation * normal[i - len(even), axis]
+            boxes[i, axis] = min(max(centre, start), start + length) - side / 2 - margin
+            boxes[i, axis + 2] = side + 2 * margin
+    return boxes
+
+
+@subroutine
+def _discourage(scores: Doubles1, boxes: Boxes, x: float, y: float, size: float, cost: float) -> None:
+    """Lower the scores near a place, as far out as a window around it would see well."""
+    for i in range(len(scores)):
+        scores[i] -= cost * max(
+            1 - ((boxes[i, 0] - x) ** 2 + (boxes[i, 1] - y) ** 2) / (2 * size * size), 0.0
+        )
+
+
+@kernel
+def _propose(
+    image: Image,
+    colours: ColourModel,
+    usual_likelihood: float,
+    region: Box,
+    expected: Box,
     size: float,
     spread: float,
-    visited: Boxes,
+    dice: tuple[Doubles2, Doubles2],
+    visited: Doubles2,
     count: int,
-) -> NDArray[np.int64]:
-    """The best particles that lie apart. They go to the front of `visited`."""
-    chosen, scores = np.zeros(count, np.int64), np.empty(len(centres))
-    reach = 2 * size * size  # Squared. Beyond it, a window around one place no longer sees another well.
-    for i in range(len(centres)):
-        x, y = centres[i, 0], centres[i, 1]
-        away = (x - expected[0]) ** 2 + (y - expected[1]) ** 2
-        score = _COLOUR_WEIGHT * (min(inside[i, 0], 1.0) - max(1 - away / reach, 0.0))
-        score += _CONTRAST_WEIGHT * (inside[i, 0] - around[i, 0])
-        score -= _DISTANCE_WEIGHT * math.log1p(away / (size * spread) ** 2)
-        cost = _REVISIT_COST
-        for k in range(len(visited)):
-            score -= cost * max(1 - ((x - visited[k, 0]) ** 2 + (y - visited[k, 1]) ** 2) / reach, 0.0)
-            cost *= _REVISIT_DECAY
-        scores[i] = score
+) -> Doubles2:
+    """The corners of the best particles that lie apart. They go to the front of `visited`."""
+    maps = integrate(_likelihoods(image, colours, region, size), region)
+    boxes = _particles(region, expected, spread * size, dice[0], dice[1], 0.0)
+    wider = _particles(region, expected, spread * size, dice[0], dice[1], _SURROUND * size)
+    inside, around, scores = box_means(maps, boxes), box_means(maps, wider), np.empty(len(boxes))
+    for i in range(len(boxes)):
+        away = (boxes[i, 0] - expected.x) ** 2 + (boxes[i, 1] - expected.y) ** 2
+        scores[i] = (
+            _COLOUR_WEIGHT * min(inside[i, 0] / usual_likelihood, 1.0)
+            + _CONTRAST_WEIGHT * (inside[i, 0] - around[i, 0]) / usual_likelihood
+            - _DISTANCE_WEIGHT * math.log(1 + away / (size * spread) ** 2)
+        )
+    _discourage(scores, boxes, expected.x, expected.y, size, _COLOUR_WEIGHT)
+    cost = _REVISIT_COST
+    for k in range(len(visited)):
+        _discourage(scores, boxes, visited[k, 0], visited[k, 1], size, cost)
+        cost *= _REVISIT_DECAY
+    chosen = np.empty((count, 2))
     for n in range(count):
-        for i in range(len(centres)):
-            if scores[i] > scores[chosen[n]]:
-                chosen[n] = i
-        x, y = centres[chosen[n], 0], centres[chosen[n], 1]
-        for i in range(len(centres)):
-            scores[i] -= 20 * max(1 - ((x - centres[i, 0]) ** 2 + (y - centres[i, 1]) ** 2) / reach, 0.0)
-        for k in range(len(visited) - 1, 0, -1):
-            visited[k, 0], visited[k, 1] = visited[k - 1, 0], visited[k - 1, 1]
-        visited[0, 0], visited[0, 1] = x, y
+        best = 0
+        for i in range(len(boxes)):
+            if scores[i] > scores[best]:
+                best = i
+        _discourage(scores, boxes, boxes[best, 0], boxes[best, 1], size, 20.0)
+        for axis in range(2):
+            for k in range(len(visited) - 1, 0, -1):
+                visited[k, axis] = visited[k - 1, axis]
+            visited[0, axis] = chosen[n, axis] = boxes[best, axis]
     return chosen

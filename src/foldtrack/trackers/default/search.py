@@ -29,12 +29,10 @@ _EVIDENCE = 0.35
 """How much lead a challenger must gather over consecutive frames."""
 _SAME_OBJECT = 0.3
 """IoU."""
-_DISTRACTOR_SPREAD = 4.0
-_DISTRACTOR_ABOVE = 0.2
 
 
 class Search:
-    def __init__(self, locator: Locator, views: Views, outline: Outline, colours: ColourModel) -> None:
+    def __init__(self, locator: Locator, views: Views, outline: Outline | None, colours: ColourModel) -> None:
         self._locator, self._views, self._outline = locator, views, outline
         self._proposals = Proposals(colours)
         self.rest()
@@ -56,8 +54,9 @@ class Search:
             best = self._locator.seek(image, best.box)
         if best.box.iou(followed.box) >= _SAME_OBJECT:
             return None
-        misfit = self._outline.misfit(image, best.box) - self._outline.misfit(image, followed.box)
-        lead = self._lead(best, followed, expected) - _MISFIT_COST * misfit
+        lead = self._lead(best, followed, expected)
+        if outline := self._outline:
+            lead -= _MISFIT_COST * (outline.misfit(image, best.box) - outline.misfit(image, followed.box))
         if lead <= 0 or self._views.familiarity(self._views.match(image, best.box)) <= _LEAST_FAMILIARITY:
             return None
         if last is None or math.dist(last.centre, best.box.centre) > 1.5 * size_of(expected):
@@ -68,15 +67,6 @@ class Search:
             return best
         self.challenger = best.box
         return None
-
-    def find_distractor(self, image: Image, target: Box) -> Sighting | None:
-        """A window clear of the target that holds something like it."""
-        boxes = self._proposals.draw(image, target, _DISTRACTOR_SPREAD, self._locator.likelihood.value, 2)
-        box = next((box for box in boxes if not box.overlap(target.scaled(3, 3))), None)
-        if box is None:
-            return None
-        sighting = self._locator.follow(image, box)
-        return sighting if sighting.quick > _DISTRACTOR_ABOVE else None
 
     def _lead(self, sighting: Sighting, followed: Sighting, expected: Box) -> float:
         spreads = math.dist(sighting.box.centre, expected.centre) / (size_of(expected) * self._spread)

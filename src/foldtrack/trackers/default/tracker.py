@@ -9,8 +9,9 @@ from foldtrack.trackers.default.outline import Outline, widened
 from foldtrack.trackers.default.search import Search
 from foldtrack.trackers.default.views import Views
 from foldtrack.trackers.options import checked_elapsed, whole, within
-from foldtrack.vision.colour import ColourModel
-from foldtrack.vision.image import FrameReader, Image
+from foldtrack.vision.colour import colour_model
+from foldtrack.vision.image import Image
+from foldtrack.vision.reader import FrameReader
 
 # Levels of a sighting's score, where the target's usual one is 1.
 _DOUBT_BELOW = 0.72
@@ -31,7 +32,6 @@ _OUTLINE_FEEDBACK = 0.1
 """The share of the outline's offsets that stays in the next frame. More lets its mistakes add up."""
 _DOUBT_INTERVAL = 3
 """Frames between searches while the target is doubtful but visible."""
-_DISTRACTOR_INTERVAL = 8
 _PROBATION = 60
 """Frames for which whatever is followed after a loss is checked further, and kept out of long memory."""
 _PROBATION_AFTER = 3
@@ -50,10 +50,6 @@ class Tracker:
     Args:
         search: Windows searched in each frame while the target is in doubt. Raising it finds the target
             sooner and makes those frames slower; with 0 it is only found near where it was expected.
-        negatives: The weight of look-alikes seen elsewhere in the frame, as negative samples. Raising it
-            makes the tracker slower to accept anything like them.
-        manifold: The weight of the manifold term, which asks consecutive views for the same response.
-            Raising it makes the filter ignore more of what changes from frame to frame.
         views: How many past views size the box and verify a find. Raising it remembers more poses.
         outline: Move the edges to the outline of a target that stands out. Without it, a rigid target's
             box is steadier, and that of one that bends is looser.
@@ -66,22 +62,18 @@ class Tracker:
         box: BoxLike,
         *,
         search: int = 2,
-        negatives: float = 2.0,
-        manifold: float = 0.4,
         views: int = 12,
         outline: bool = True,
         resize: bool = True,
     ) -> None:
         self._windows = whole("search", search, 0, 64)
-        self._negatives = within("negatives", negatives, 0, 100)
-        self._outlined = bool(within("outline", outline, False, True))
         self._resize = bool(within("resize", resize, False, True))
         self._reader = FrameReader(frame)
-        image, colours = self._reader.read(frame), ColourModel()
+        image, colours = self._reader.read(frame), colour_model()
         first = checked_box(box, image.width, image.height)
-        self._locator = Locator(image, first, colours, within("manifold", manifold, 0, 100))
+        self._locator = Locator(image, first, colours)
         self._views = Views(image, first, colours, whole("views", views, 1, 256))
-        self._outline = Outline(image, first, colours)
+        self._outline = Outline(image, first, colours) if within("outline", outline, False, True) else None
         self._search = Search(self._locator, self._views, self._outline, colours)
         self._motion = Motion(first, image.width, image.height)
         self._frames, self._frames_lost, self._probation = 0, 0, 0.0
@@ -122,7 +114,8 @@ class Tracker:
         given = checked_box(box, image.width, image.height)
         self._locator.correct(image, given)
         self._views.correct(image, given)
-        self._outline.correct(image, given)
+        if self._outline:
+            self._outline.correct(image, given)
         self._search.rest()
         before, self._motion = self._motion, Motion(given, image.width, image.height)
         if not self._frames_lost and given.iou(before.box) > 0.3:
@@ -154,19 +147,15 @@ class Tracker:
             expected
         ) > 0.9:
             match = max(match, self._views.match(image, expected), key=lambda seen: seen.resemblance)
-        box = self._views.fit(match, trust)
+        box = match.fitted(trust)
         box = shown = (
             self._motion.restrained(box) if self._resize else Box.around(*box.centre, *match.box[2:])
         )
-        if self._outlined and self._resize:
-            offsets = match.novelty * self._outline.offsets(image, box)
+        if self._outline and self._resize:
+            offsets = self._outline.offsets(image, box)
             feedback = _OUTLINE_FEEDBACK * trust * (1 - max(match.similarity, 0.0))
-            box, shown = widened(box, feedback * offsets), widened(box, offsets)
+            box, shown = widened(box, offsets, feedback * match.novelty), widened(box, offsets, match.novelty)
         self._locator.learn(sighting, box, trust, lasting_trust)
         self._views.learn(image, match, box, lasting_trust)
         self._frames += 1
-        if self._negatives and lasting_trust > 0.9 and self._frames % _DISTRACTOR_INTERVAL == 0:
-            distractor = self._search.find_distractor(image, box)
-            if distractor:
-                self._locator.reject(distractor, self._negatives * _DISTRACTOR_INTERVAL)
         return box, shown

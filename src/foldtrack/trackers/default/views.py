@@ -4,17 +4,17 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from foldtrack.box import Box
-from foldtrack.sparse.solver import products
 from foldtrack.trackers.default.features import LIKELIHOOD, cell_maps
 from foldtrack.trackers.default.usual import Usual
+from foldtrack.vision.algebra import blend, inverse_of, products
 from foldtrack.vision.alignment import normal_equations
+from foldtrack.vision.arrays import Doubles2, Floats1, Floats2, Floats3, Floats4
 from foldtrack.vision.colour import ColourModel
 from foldtrack.vision.fhog import FHOG_CHANNELS
 from foldtrack.vision.image import Image
-from foldtrack.vision.kernels import Floats, kernel
+from foldtrack.vision.kernels import kernel, subroutine
 
 _SIDE = 16
 """Cells."""
@@ -38,29 +38,30 @@ _STRETCH_GAIN = 0.47
 _MAX_STRETCH = 0.1
 
 _OFFSETS = np.abs(np.arange(_SIDE) + 0.5 - _SIDE / 2)
+_INSIDE = np.clip(1.1 * _SIDE / 2 / _MARGIN + 0.5 - _OFFSETS, 0, 1)
+_WEIGHTS = np.array([np.outer(_INSIDE, _INSIDE), np.ones((_SIDE, _SIDE))], np.float32)
+"""Of the cells: for the gradients, and for the colours."""
 
-
-class View(NamedTuple):
-    maps: Floats
-    """FHOG, then the colours' likelihood."""
-    gist: Floats
-    """One row of unit length: the product of two is their similarity."""
+Step = tuple[float, float, float, float]
+"""A shift in x and y, in cells, and a relative stretch in each."""
 
 
 class Match(NamedTuple):
     box: Box
-    view: View
-    nearest: int
     similarity: float
     """To the nearest stored view."""
     resemblance: float
     """To that and to the running mean."""
-    likeness_to_given: float
+    novelty: float
+    """The weight of rough cues. On an unchanged target gradients are exact, and those only add error."""
+    step: Step
+    """Toward framing the target as the past views do."""
 
-    @property
-    def novelty(self) -> float:
-        """The weight of rough cues. On an unchanged target gradients are exact, and those only add error."""
-        return 1 - max(self.similarity, 0.0) ** 4
+    def fitted(self, trust: float) -> Box:
+        """The box after that step."""
+        (dx, dy, sx, sy), box, cell = self.step, self.box, _SHIFT_GAIN * trust * _MARGIN / _SIDE
+        moved = box.moved(dx * cell * box.w, dy * cell * box.h)
+        return moved.scaled(_stretch(trust * sx), _stretch(trust * sy))
 
 
 class Views:
@@ -71,9 +72,6 @@ class Views:
 
     def __init__(self, image: Image, box: Box, colours: ColourModel, capacity: int) -> None:
         self._colours, self._capacity = colours, capacity
-        inside = np.clip(1.1 * _SIDE / 2 / _MARGIN + 0.5 - _OFFSETS, 0, 1)
-        self._inside = np.outer(inside, inside).astype(np.float32)
-        self._everywhere = np.ones_like(self._inside)
         # The mean comes first, then the given view, then the others.
         self._maps = np.empty((0, LIKELIHOOD + 1, _SIDE, _SIDE), np.float32)
         self._gists = np.empty((0, FHOG_CHANNELS * _CORE**2), np.float32)
@@ -82,33 +80,17 @@ class Views:
 
     def correct(self, image: Image, box: Box) -> None:
         """Make this view the mean and the given view."""
-        view = self._look(image, box)
-        self._maps = np.concatenate([[view.maps, view.maps], self._maps[1 : self._capacity]])
-        self._gists = np.concatenate([view.gist, view.gist, self._gists[1 : self._capacity]])
+        maps, gist = _look(image, box.scaled(_MARGIN, _MARGIN), self._colours)
+        self._maps = np.concatenate([[maps, maps], self._maps[1 : self._capacity]])
+        self._gists = np.concatenate([[gist, gist], self._gists[1 : self._capacity]])
 
     def match(self, image: Image, box: Box) -> Match:
-        view = self._look(image, box)
-        to_mean, *to_stored = products(view.gist, self._gists)[0].tolist()
-        similarity = max(to_stored)
-        nearest = 1 + to_stored.index(similarity)
-        return Match(box, view, nearest, similarity, (similarity + to_mean) / 2, to_stored[0])
+        region = box.scaled(_MARGIN, _MARGIN)
+        return Match(box, *_match(image, region, self._colours, self._maps, self._gists, _WEIGHTS))
 
     def familiarity(self, match: Match) -> float:
         """A match's resemblance, where the target's usual one is 1."""
         return match.resemblance / self._usual.value
-
-    def fit(self, match: Match, trust: float) -> Box:
-        """The box shifted and stretched so that it frames the target as the past views do."""
-        shares = [1.0, _GIVEN_WEIGHT * max(match.likeness_to_given, 0.0), *[0.0] * (len(self._maps) - 2)]
-        shares[match.nearest] += _NEAREST_WEIGHT * match.similarity**2
-        maps = match.view.maps, self._maps, shares
-        gradients = normal_equations(*maps, range(LIKELIHOOD), self._inside)
-        colours = normal_equations(*maps, range(LIKELIHOOD, LIKELIHOOD + 1), self._everywhere)
-        dx, dy, sx, sy = _step(gradients + _COLOUR_WEIGHT * match.novelty * colours)
-        box, cell = match.box, _SHIFT_GAIN * trust * _MARGIN / _SIDE
-        return box.moved(dx * cell * box.w, dy * cell * box.h).scaled(
-            _stretch(trust * sx), _stretch(trust * sy)
-        )
 
     def learn(self, image: Image, match: Match, box: Box, trust: float) -> None:
         """Learn that the target is at `box`, after this match. `trust` is from 0 to 1."""
@@ -116,49 +98,36 @@ class Views:
         self._usual.note(match.resemblance, trust)
         if self._frames % _LEARN_INTERVAL or not trust:
             return
-        view, rate = self._look(image, box), max(_RATE, 1 / (self._frames + _FIRST_WEIGHT))
-        _blend(self._maps[0], view.maps, _LEARN_INTERVAL * trust * rate)
-        self._gists[:1] = _gist(self._maps[0])
+        rate = _LEARN_INTERVAL * trust * max(_RATE, 1 / (self._frames + _FIRST_WEIGHT))
+        region = box.scaled(_MARGIN, _MARGIN)
+        maps, gist = _learn(image, region, self._colours, self._maps[0], self._gists[0], rate)
         if match.similarity < _NEW_BELOW and trust > 0.9 and len(self._maps) <= self._capacity:
-            self._maps = np.concatenate([self._maps, [view.maps]])
-            self._gists = np.concatenate([self._gists, view.gist])
-
-    def _look(self, image: Image, box: Box) -> View:
-        maps = cell_maps(image, box.scaled(_MARGIN, _MARGIN), _SIDE, self._colours)[0][: LIKELIHOOD + 1]
-        _level_contrast(maps)
-        return View(maps, _gist(maps))
+            self._maps = np.concatenate([self._maps, [maps]])
+            self._gists = np.concatenate([self._gists, [gist]])
 
 
 def _stretch(step: float) -> float:
     return math.exp(_STRETCH_GAIN * min(max(step, -_MAX_STRETCH), _MAX_STRETCH))
 
 
-@kernel("UniTuple(f8, 4)(f8[:, ::1])", brief=True)
-def _step(system: NDArray[np.float64]) -> tuple[float, float, float, float]:
-    """Solve in place, damped and with a cost on a change of shape. LAPACK's call alone would take longer."""
-    stiffness = _ASPECT_STIFFNESS * (system[2, 2] + system[3, 3]) / 2
+@subroutine
+def _step(system: Doubles2) -> Step:
+    """Solve, damped and with a cost on a change of shape."""
+    damped, stiffness = system[:, :4].copy(), _ASPECT_STIFFNESS * (system[2, 2] + system[3, 3]) / 2
     for a in range(4):
-        system[a, a] += 0.01
+        damped[a, a] += 0.01
         if a >= 2:
-            system[a, a] += stiffness
-            system[a, 5 - a] -= stiffness
-    for a in range(4):  # The matrix is positive definite, so no pivoting is needed.
+            damped[a, a] += stiffness
+            damped[a, 5 - a] -= stiffness
+    inverse, step = inverse_of(damped), np.zeros(4)
+    for a in range(4):
         for b in range(4):
-            factor = (system[b, a] - (a == b)) / system[a, a]
-            for c in range(5):
-                system[b, c] -= factor * system[a, c]
-    return min(max(system[0, 4], -1), 1), min(max(system[1, 4], -1), 1), system[2, 4], system[3, 4]
+            step[a] += inverse[a, b] * system[b, 4]
+    return min(max(step[0], -1.0), 1.0), min(max(step[1], -1.0), 1.0), step[2], step[3]
 
 
-@kernel("void(f4[:, :, ::1], f4[:, :, ::1], f4)", brief=True)
-def _blend(mean: Floats, maps: Floats, rate: float) -> None:
-    old, new = mean.reshape(-1), maps.reshape(-1)
-    for i in range(len(old)):
-        old[i] += rate * (new[i] - old[i])
-
-
-@kernel("void(f4[:, :, ::1])", brief=True)
-def _level_contrast(maps: Floats) -> None:
+@subroutine
+def _level_contrast(maps: Floats3) -> None:
     """Bring FHOG to one strength in place, or else blur and dim light would read as a change of size."""
     gradients, energy = maps[:FHOG_CHANNELS].reshape(-1), np.float32(0)
     for i in range(len(gradients)):
@@ -168,22 +137,62 @@ def _level_contrast(maps: Floats) -> None:
         gradients[i] *= gain
 
 
-@kernel("f4[:, ::1](f4[:, :, ::1])", brief=True)
-def _gist(maps: Floats) -> Floats:
-    """FHOG's core cells less each channel's mean, at unit length."""
-    gist, first = np.empty((1, FHOG_CHANNELS * _CORE * _CORE), np.float32), (_SIDE - _CORE) // 2
-    row, energy = gist[0], np.float32(0)
+@subroutine
+def _fill_gist(maps: Floats3, gist: Floats1) -> None:
+    """FHOG's core cells less each channel's mean, at unit length: the product of two is their similarity."""
+    cores, first, energy = gist.reshape(FHOG_CHANNELS, -1), (_SIDE - _CORE) // 2, np.float32(0)
     for c in range(FHOG_CHANNELS):
-        channel, total = row[c * _CORE * _CORE : (c + 1) * _CORE * _CORE], np.float32(0)
+        total = np.float32(0)
         for y in range(_CORE):
             for x in range(_CORE):
-                channel[y * _CORE + x] = maps[c, first + y, first + x]
-        for i in range(len(channel)):
-            total += channel[i]
-        for i in range(len(channel)):
-            channel[i] -= total / np.float32(len(channel))
-            energy += channel[i] * channel[i]
+                cores[c, y * _CORE + x] = maps[c, first + y, first + x]
+        for i in range(cores.shape[1]):
+            total += cores[c, i]
+        for i in range(cores.shape[1]):
+            cores[c, i] -= total / np.float32(cores.shape[1])
+            energy += cores[c, i] * cores[c, i]
     gain = np.float32(1 / (np.sqrt(energy) + 1e-3))
-    for i in range(len(row)):
-        row[i] *= gain
-    return gist
+    for i in range(len(gist)):
+        gist[i] *= gain
+
+
+@kernel
+def _look(image: Image, region: Box, colours: ColourModel) -> tuple[Floats3, Floats1]:
+    """A view: maps of FHOG and the colours' likelihood, and their gist."""
+    maps = cell_maps(image, region, _SIDE, colours)[0][: LIKELIHOOD + 1]
+    gist = np.empty(FHOG_CHANNELS * _CORE * _CORE, np.float32)
+    _level_contrast(maps)
+    _fill_gist(maps, gist)
+    return maps, gist
+
+
+@kernel
+def _match(
+    image: Image, region: Box, colours: ColourModel, stored: Floats4, gists: Floats2, weights: Floats3
+) -> tuple[float, float, float, Step]:
+    maps, gist = _look(image, region, colours)
+    similarities, nearest = products(gist.reshape(1, -1), gists)[0], 1
+    for n in range(2, len(stored)):
+        if similarities[n] > similarities[nearest]:
+            nearest = n
+    similarity, shares = similarities[nearest], np.zeros(len(stored), np.float32)
+    novelty = 1 - max(similarity, 0.0) ** 4
+    shares[0], shares[1] = 1, _GIVEN_WEIGHT * max(similarities[1], 0.0)
+    shares[nearest] += _NEAREST_WEIGHT * similarity**2
+    system = normal_equations(maps, stored, shares, 0, LIKELIHOOD, weights[0])
+    by_colour = normal_equations(maps, stored, shares, LIKELIHOOD, LIKELIHOOD + 1, weights[1])
+    for a in range(4):
+        for b in range(5):
+            system[a, b] += _COLOUR_WEIGHT * novelty * by_colour[a, b]
+    return similarity, (similarity + similarities[0]) / 2, novelty, _step(system)
+
+
+@kernel
+def _learn(
+    image: Image, region: Box, colours: ColourModel, mean: Floats3, mean_gist: Floats1, rate: float
+) -> tuple[Floats3, Floats1]:
+    """Blend a view into the mean, and return it."""
+    maps, gist = _look(image, region, colours)
+    blend(mean.reshape(-1), maps.reshape(-1), rate)
+    _fill_gist(mean, mean_gist)
+    return maps, gist

@@ -1,21 +1,31 @@
-"""The wide window around a box, as the spectrum that the correlation filter works on."""
+"""The wide window around a box, as the spectra that the correlation filters work on."""
 
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import fft
 
 from foldtrack.box import Box
-from foldtrack.sparse.solver import products
 from foldtrack.trackers.default.features import CHANNELS, LIKELIHOOD, cell_maps
-from foldtrack.vision.bounded_filter import UPSAMPLING
-from foldtrack.vision.colour import Bins, ColourModel
+from foldtrack.vision.algebra import products
+from foldtrack.vision.arrays import Floats, Floats2, Floats3, Floats5
+from foldtrack.vision.bounded_filter import UPSAMPLING, interpolation, respond
+from foldtrack.vision.colour import Bins, ColourModel, learn_colours
 from foldtrack.vision.fhog import CELL, FHOG_CHANNELS
-from foldtrack.vision.fourier import cyclic_shifts, gaussian_label, hann_window, recentred
+from foldtrack.vision.fourier import (
+    Spectra,
+    Transform,
+    cyclic_shifts,
+    gaussian_label,
+    hann_window,
+    recentred,
+    to_spectra,
+    transforms,
+    waves,
+)
 from foldtrack.vision.image import Image
-from foldtrack.vision.kernels import Floats, Spectrum, kernel
+from foldtrack.vision.kernels import kernel, subroutine
 
 _SIDE = 32
 """Cells."""
@@ -38,15 +48,24 @@ _SQUARED_SHIFTS = (cyclic_shifts(UPSAMPLING * _SIDE) * np.float32(_REACH / (UPSA
 DISTANCES = 1 - 1 / (1 + np.add.outer(_SQUARED_SHIFTS, _SQUARED_SHIFTS))
 """For each shift of a response: 0 at the centre, a half at one target's size, and 1 far away."""
 
+LABEL = gaussian_label((_SIDE, _SIDE), _LABEL_WIDTH * _SIDE / _REACH)
+
+_TAPER = hann_window((_SIDE, _SIDE)).ravel() ** np.float32(_TAPER_POWER)
+_FORWARD = transforms(waves(_SIDE), waves(_SIDE))[0]
+_INTERPOLATE = interpolation(_SIDE)
+_NO_FILTERS = np.empty((0, 0, 0, 0, 0), np.float32)
+
 
 class Sample(NamedTuple):
     """The window around `box`."""
 
     box: Box
-    features_hat: Spectrum
+    features_hat: Spectra
     bins: Bins
-    likelihoods: Floats
+    likelihoods: Floats2
     """For each shift of the box, the mean likelihood that its colours are the target's."""
+    scores: Floats3
+    """For each filter and each shift."""
 
 
 class Window:
@@ -56,47 +75,40 @@ class Window:
         self._colours = colours
         elongation = min(max(math.sqrt(box.w / box.h), 1 / _MAX_ELONGATION), _MAX_ELONGATION)
         self._across, self._down = _SIDE / _REACH * elongation, _SIDE / _REACH / elongation
-        self._taper = hann_window((_SIDE, _SIDE)) ** np.float32(_TAPER_POWER)
-        self._row_means = _moving_means(self._down)
-        self._column_means = np.ascontiguousarray(_moving_means(self._across).T)
-        self.label = gaussian_label((_SIDE, _SIDE), _LABEL_WIDTH * _SIDE / _REACH)
+        self._means = _moving_means(self._down), np.ascontiguousarray(_moving_means(self._across).T)
         self.support = _support(self._down), _support(self._across)
-        maps, bins = self._maps(image, box)
+        maps, bins = cell_maps(image, self._region(box), _SIDE, colours)
         self._learn_colours(bins, 0.0, 0.0, 1.0)
         self._basis = _basis_for(maps[:FHOG_CHANNELS] * (np.outer(*self.support) > 0))
 
-    def sample(self, image: Image, box: Box) -> Sample:
-        maps, bins = self._maps(image, box)
-        features, likelihoods = _reduce(maps, self._basis, self._taper, self._row_means, self._column_means)
-        return Sample(box, fft.rfft2(features), bins, likelihoods)
+    def sample(self, image: Image, box: Box, filters_hat: Floats5 = _NO_FILTERS) -> Sample:
+        lens = self._basis, self._means, _FORWARD, _INTERPOLATE
+        return Sample(box, *_sample(image, self._region(box), self._colours, filters_hat, *lens))
 
     def move(self, box: Box, dx: float, dy: float) -> Box:
         """The box shifted by so many points of a response."""
         return box.moved(dx / UPSAMPLING * box.w / self._across, dy / UPSAMPLING * box.h / self._down)
 
-    def centred(self, sample: Sample, box: Box) -> Spectrum:
+    def centred(self, sample: Sample, box: Box) -> Spectra:
         """The sample's features as if it had been taken around this box, which saves taking another."""
-        return recentred(sample.features_hat, (_SIDE, _SIDE), *self._shift(sample, box))
+        dx, dy = self._shift(sample, box)
+        return recentred(sample.features_hat, dx / _SIDE, dy / _SIDE)
 
     def learn_colours(self, sample: Sample, box: Box, rate: float) -> None:
         self._learn_colours(sample.bins, *self._shift(sample, box), rate)
 
-    def _maps(self, image: Image, box: Box) -> tuple[Floats, Bins]:
-        return cell_maps(image, box.scaled(_SIDE / self._across, _SIDE / self._down), _SIDE, self._colours)
+    def _region(self, box: Box) -> Box:
+        return box.scaled(_SIDE / self._across, _SIDE / self._down)
 
     def _shift(self, sample: Sample, box: Box) -> tuple[float, float]:
         (x, y), (x0, y0) = box.centre, sample.box.centre
         return (x - x0) * self._across / sample.box.w, (y - y0) * self._down / sample.box.h
 
     def _learn_colours(self, bins: Bins, dx: float, dy: float, rate: float) -> None:
-        centre, w, h = (
-            (CELL * (_SIDE / 2 + dx), CELL * (_SIDE / 2 + dy)),
-            CELL * self._across,
-            CELL * self._down,
-        )
+        x, y, w, h = (CELL * each for each in (_SIDE / 2 + dx, _SIDE / 2 + dy, self._across, self._down))
         margin = (w + h) / 2
-        self._colours.learn(
-            bins, Box.around(*centre, w, h), Box.around(*centre, w + margin, h + margin), rate
+        learn_colours(
+            self._colours, bins, Box.around(x, y, w, h), Box.around(x, y, w + margin, h + margin), rate
         )
 
 
@@ -128,20 +140,34 @@ def _basis_for(gradients: Floats) -> Floats:
     return basis
 
 
-@kernel("Tuple((f4[:, :, ::1], f4[:, ::1]))(f4[:, :, ::1], f4[:, ::1], f4[:, ::1], f4[:, ::1], f4[:, ::1])")
-def _reduce(
-    maps: Floats, basis: Floats, taper: Floats, down: Floats, across: Floats
-) -> tuple[Floats, Floats]:
-    """`basis @ maps * taper`, skipping the basis's zeros, and the likelihood's moving means."""
-    out = np.zeros((len(basis), maps.shape[1], maps.shape[2]), np.float32)
-    sources, weights = maps.reshape(len(maps), -1), taper.reshape(-1)
+@subroutine
+def _reduced(maps: Floats3, basis: Floats2) -> Floats3:
+    """`basis @ maps`, skipping the basis's zeros, and tapered."""
+    reduced = np.zeros((len(basis), _SIDE, _SIDE), np.float32)
+    sources, out = maps.reshape(len(maps), -1), reduced.reshape(len(basis), -1)
     for k in range(len(basis)):
-        channel = out[k].reshape(-1)
         for j in range(len(maps)):
             gain = basis[k, j]
             if gain != 0:
-                for i in range(len(channel)):
-                    channel[i] += gain * sources[j, i]
-        for i in range(len(channel)):
-            channel[i] *= weights[i]
-    return out, np.dot(np.dot(down, maps[LIKELIHOOD]), across)
+                for i in range(out.shape[1]):
+                    out[k, i] += gain * sources[j, i]
+        for i in range(out.shape[1]):
+            out[k, i] *= _TAPER[i]
+    return reduced
+
+
+@kernel
+def _sample(
+    image: Image,
+    region: Box,
+    colours: ColourModel,
+    filters_hat: Floats5,
+    basis: Floats2,
+    means: Transform,
+    forward: Transform,
+    interpolate: Transform,
+) -> tuple[Spectra, Bins, Floats2, Floats3]:
+    maps, bins = cell_maps(image, region, _SIDE, colours)
+    features_hat = to_spectra(_reduced(maps, basis), forward)
+    likelihoods = np.dot(np.dot(means[0], maps[LIKELIHOOD]), means[1])
+    return features_hat, bins, likelihoods, respond(filters_hat, features_hat, interpolate)
