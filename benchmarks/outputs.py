@@ -42,7 +42,7 @@ def wandering(count, width, height, frames):
 
 
 def measure(name, width, height, frames):
-    """For each job, the floor's seconds and ours for each number of targets."""
+    """For each job, the floor's seconds, ours for each number of targets, and ffmpeg's on our last result."""
     hdr = name.endswith("HDR")
     scene = f"testsrc2=size={width}x{height}:rate={RATE},noise=alls=8"
     ffmpeg(f"-f lavfi -i {scene} -frames:v {frames} -preset veryfast {HDR * hdr} clip.mp4")
@@ -59,7 +59,10 @@ def measure(name, width, height, frames):
     for effect in ["blur"] if hdr else EFFECTS:
         crop = f"-i clip.mp4 -vf crop=ih*9/16:ih:x=n {ENCODE} floor.mp4"
         floor = seconds(ffmpeg, crop) if effect == "follow" else encode
-        yield effect, floor, ours(lambda tracks, effect=effect: render(clip, tracks, "out.mp4", effect))
+        times = ours(lambda tracks, effect=effect: render(clip, tracks, "out.mp4", effect))
+        # Many moving marks are themselves costly to encode.
+        marked = not hdr and effect != "follow"
+        yield effect, floor, times, marked and seconds(ffmpeg, f"-i out.mp4 {ENCODE} floor.mp4")
     if hdr:
         return
     decode = seconds(ffmpeg, "-i clip.mp4 -f null -")
@@ -67,10 +70,10 @@ def measure(name, width, height, frames):
     png = seconds(ffmpeg, "-i clip.mp4 -pred mixed -compression_level 1 %d.png")
     for format in FORMATS:
         output = format + SUFFIXES[format]
-        yield format, decode, ours(lambda tracks, f=format, o=output: export(tracks, o, f, source=clip))
+        yield format, decode, ours(lambda tracks, f=format, o=output: export(tracks, o, f, source=clip)), None
     for format, floor in (("coco", jpeg), ("cvat", png)):
         times = ours(lambda tracks, f=format: export(tracks, f + tracks, f, source=clip, images=True))
-        yield f"{format} with images", floor, times
+        yield f"{format} with images", floor, times, None
 
 
 def effects_and_exports(_: Path) -> str:
@@ -78,8 +81,24 @@ def effects_and_exports(_: Path) -> str:
     for name in ("warm", "warm-HDR"):
         list(measure(name, 64, 64, 2))
     rows = [
-        [name, job, f"{1000 * floor / frames:.1f}", *(f"{ours / floor:.2f}x" for ours in times)]
+        [
+            name,
+            job,
+            f"{1000 * floor / frames:.1f}",
+            *(f"{ours / floor:.2f}x" for ours in times),
+            f"{times[-1] / same:.2f}x" if same else "",
+        ]
         for name, (width, height, frames) in CLIPS.items()
-        for job, floor, times in measure(name, width, height, frames)
+        for job, floor, times, same in measure(name, width, height, frames)
     ]
-    return table(["clip", "job", "ffmpeg, ms a frame", "1 target", "100 targets"], rows)
+    return table(
+        [
+            "clip",
+            "job",
+            "ffmpeg, ms a frame",
+            "1 target",
+            "100 targets",
+            "the same, against encoding that result",
+        ],
+        rows,
+    )

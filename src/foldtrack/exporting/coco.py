@@ -43,11 +43,10 @@ def _annotations(labels: Labels) -> Iterator[str]:
         ).removeprefix("{")
         for name, number in labels.numbers.items()
     }
-    for id, row in enumerate(labels.table.rows, 1):
-        if corners := labels.clipped(row):
-            x, y, right, bottom = corners
-            w, h = right - x, bottom - y
+    for frame in labels.frames:
+        for place, row, (x, y, right, bottom) in labels.clipped(labels.table.rows_at(frame)):
+            id, w, h = place + 1, right - x, bottom - y
             yield (
-                f'{{"id": {id}, "image_id": {row.frame + 1}, "bbox": [{x:.3f}, {y:.3f}, {w:.3f}, {h:.3f}], '
+                f'{{"id": {id}, "image_id": {frame + 1}, "bbox": [{x:.3f}, {y:.3f}, {w:.3f}, {h:.3f}], '
                 f'"area": {w * h:.4f}, {endings[row.id]}'
             )

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from xml.sax.saxutils import escape, quoteattr
 
+import numpy as np
+from numpy.typing import NDArray
+
 from foldtrack.exporting.labels import Files, Labels, class_of
-from foldtrack.formats.tracks import Row
 
 _NAME_ATTRIBUTE = (
     "<attributes><attribute><name>name</name><mutable>False</mutable><input_type>text</input_type>"
@@ -25,7 +27,7 @@ def document(labels: Labels) -> Iterator[str]:
     yield "    </task>\n  </meta>\n"
     table = labels.table
     for place, (name, rows) in enumerate(zip(table.names, table.rows_by_target(), strict=True)):
-        if boxes := list(_boxes(labels, name, [table.rows[row] for row in rows.tolist()], count)):
+        if boxes := list(_boxes(labels, name, rows, count)):
             yield f'  <track id="{place}" label={quoteattr(class_of(name))} source="semi-auto">\n'
             yield from boxes
             yield "  </track>\n"
@@ -41,9 +43,9 @@ def dataset(labels: Labels) -> Files:
     yield "annotations.xml", document(labels)
 
 
-def _boxes(labels: Labels, name: str, rows: list[Row], count: int) -> Iterator[str]:
+def _boxes(labels: Labels, name: str, rows: NDArray[np.intp], count: int) -> Iterator[str]:
     """A box that is outside follows every run of frames, or CVAT would interpolate across the gap."""
-    seen = {row.frame: corners for row in rows if (corners := labels.clipped(row))}
+    seen = {row.frame: corners for _, row, corners in labels.clipped(rows)}
     ending = (
         f'occluded="0" keyframe="1" z_order="0"><attribute name="name">{escape(name)}</attribute></box>\n'
     )

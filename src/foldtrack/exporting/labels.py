@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from foldtrack.formats.track_table import TrackTable
 from foldtrack.formats.tracks import Row
 from foldtrack.media.images import ImageFiles
@@ -38,6 +41,7 @@ class Labels:
         self.classes = sorted({class_of(name) for name in table.names})
         places = {name: place for place, name in enumerate(self.classes)}
         self.class_places = {name: places[class_of(name)] for name in table.names}
+        self._places = np.arange(len(table.rows))
         self._own_images: list[Path] = []
         if isinstance(footage, ImageFiles) and not images:
             stems = {path.stem.casefold() for path in footage.paths}
@@ -47,9 +51,10 @@ class Labels:
         """Labels for images that the user already has carry their names."""
         return self._own_images[frame].name if self._own_images else f"frame_{frame:06d}.jpg"
 
-    def clipped(self, row: Row) -> tuple[float, float, float, float] | None:
-        """The left, top, right and bottom of what is inside the frame, if the target can be seen."""
-        _, _, _, x, y, w, h, _, visible = row
-        left, top = max(x, 0.0), max(y, 0.0)
-        right, bottom = min(x + w, self.footage.width), min(y + h, self.footage.height)
-        return (left, top, right, bottom) if visible and right - left > 0.01 and bottom - top > 0.01 else None
+    def clipped(self, rows: slice | NDArray[np.intp]) -> Iterator[tuple[int, Row, list[float]]]:
+        """For each row whose target can be seen: its place, itself, and its corners in the frame."""
+        table, size = self.table, (self.footage.width, self.footage.height)
+        corners = table.corners[rows].clip(0, 2 * size)
+        seen = table.visible[rows] & (corners[:, 2:] - corners[:, :2] > 0.01).all(axis=1)
+        places = self._places[rows][seen].tolist()
+        return zip(places, map(table.rows.__getitem__, places), corners[seen].tolist(), strict=True)

@@ -24,9 +24,7 @@ def dataset(labels: Labels) -> Files:
 
 def _lines(labels: Labels, frame: int) -> Iterator[str]:
     width, height = labels.footage.width, labels.footage.height
-    for row in labels.table.rows[labels.table.rows_at(frame)]:
-        if corners := labels.clipped(row):
-            left, top, right, bottom = corners
-            x, y = (left + right) / 2 / width, (top + bottom) / 2 / height
-            w, h = (right - left) / width, (bottom - top) / height
-            yield f"{labels.class_places[row.id]} {x:.7f} {y:.7f} {w:.7f} {h:.7f}\n"
+    for _, row, (left, top, right, bottom) in labels.clipped(labels.table.rows_at(frame)):
+        x, y = (left + right) / 2 / width, (top + bottom) / 2 / height
+        w, h = (right - left) / width, (bottom - top) / height
+        yield f"{labels.class_places[row.id]} {x:.7f} {y:.7f} {w:.7f} {h:.7f}\n"

@@ -4,11 +4,12 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, islice, repeat, zip_longest
 from pathlib import Path
+from typing import TypeVar
 
 from foldtrack.errors import FoldtrackError
 from foldtrack.files import PathLike
@@ -16,6 +17,10 @@ from foldtrack.files import PathLike
 SEPARATORS = ",;\t| "
 HEADER_WITHIN = 50
 """Lines searched for the header, below any title."""
+
+_BATCH = 200
+"""Rows. Many more at once keep the garbage collector busy."""
+_Value = TypeVar("_Value")
 
 _AFTER_END = "\n" * 8
 """Empty lines that follow the text, and show up in a cell only if its quote is left open."""
@@ -47,13 +52,13 @@ class _Sheet:
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """Each row that holds something, with its line number."""
-        lines = (match[0] for match in re.finditer(r".*\n|.+", self.content))
+        lines = map(re.Match.group, re.finditer(r".*\n|.+", self.content))
         reader = csv.reader(chain(lines, _AFTER_END), delimiter=self.separator, skipinitialspace=True)
         try:
             for row in reader:
                 if row and row[-1].endswith(_AFTER_END):
                     raise FoldtrackError(f"{self.path} has a quote that is never closed: close or remove it")
-                cells = [cell.strip() for cell in row]
+                cells = list(map(str.strip, row))
                 if any(cells):
                     yield reader.line_num, cells
         except csv.Error as error:
@@ -126,21 +131,64 @@ class Record:
         return int(value)
 
 
+class Batch:
+    """Some consecutive rows of a table. Reading a long table by columns takes half the time."""
+
+    def __init__(self, sheet: _Sheet, header: list[str], rows: list[tuple[int, list[str]]]) -> None:
+        self._sheet, self._header, self._rows = sheet, header, rows
+        columns = chain(zip_longest(*(cells for _, cells in rows), fillvalue=""), repeat(("",) * len(rows)))
+        self._columns = dict(zip(header, columns, strict=False))
+
+    def record(self, place: int) -> Record:
+        line, cells = self._rows[place]
+        return Record(self._sheet, line, dict(zip(self._header, cells, strict=False)))
+
+    def records(self) -> Iterator[Record]:
+        return map(self.record, range(len(self._rows)))
+
+    def values(self, column: str, read: Callable[[Record], _Value], known: dict[str, _Value]) -> list[_Value]:
+        """What `read`, which may look only at this column, makes of each row. `known` remembers that."""
+        cells = self._columns[column]
+        for place, cell in enumerate(cells):
+            if cell not in known:
+                known[cell] = read(self.record(place))
+        return list(map(known.__getitem__, cells))
+
+    def numbers(self, column: str) -> list[float]:
+        """Finite numbers."""
+        if self._sheet.separator == ",":  # Then a point is a decimal one.
+            with suppress(ValueError):
+                values = list(map(float, self._columns[column]))
+                if math.isfinite(sum(values)):
+                    return values
+        return self.values(column, lambda record: record.number(column), {})
+
+
 def read_table(path: PathLike, required: Sequence[str], optional: Sequence[str] = ()) -> Iterator[Record]:
     """The rows under the header that names the required columns (given in lower case), in any order."""
+    return chain.from_iterable(map(Batch.records, read_batches(path, required, optional)))
+
+
+def read_batches(path: PathLike, required: Sequence[str], optional: Sequence[str] = ()) -> Iterator[Batch]:
+    """The same rows as `read_table`."""
     sheet = _Sheet(path)
     header_line, header = _find_header(sheet, required)
     for name in (*required, *optional):
         if header.count(name) > 1:
             raise sheet.error(header_line, f"two columns are called {name}: remove one")
+    rows = []
     for line, cells in sheet.rows():
         if line <= header_line or (cells[0].lower() == header[0] and _names(cells) == header):
             continue
-        if any(cells[len(header) :]):
+        if len(cells) > len(header) and any(cells[len(header) :]):
             raise sheet.error(
                 line, f"there are more cells than columns: put quotes around a cell with {sheet.separator!r}"
             )
-        yield Record(sheet, line, dict(zip(header, cells, strict=False)))
+        rows.append((line, cells))
+        if len(rows) == _BATCH:
+            yield Batch(sheet, header, rows)
+            rows = []
+    yield Batch(sheet, header, rows)
 
 
 def _names(cells: list[str]) -> list[str]:

@@ -38,7 +38,9 @@ class TrackTable:
             rows = self._chosen(rows, [only] if isinstance(only, str) else list(only))
 
         self.rows = rows
-        frames, times, names, *numbers, visible = zip(*rows, strict=True)
+        frames, times, names, *numbers, visible = (
+            list(map(attrgetter(field), rows)) for field in Row._fields
+        )
         values = np.array([frames, times, *numbers], float)
         if not (np.abs(values).max() < MAX_NUMBER and values[4:6].min() > 0 and self.first >= 0):
             raise FoldtrackError(f"{self.label} has a frame, a time or a box out of range: track it again")

@@ -3,13 +3,14 @@
 import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
+from operator import attrgetter
 from typing import BinaryIO, NamedTuple
 
 from foldtrack.box import Box
 from foldtrack.errors import FoldtrackError
 from foldtrack.estimate import Estimate
 from foldtrack.files import PathLike, replacing
-from foldtrack.formats.table import Record, as_text_cell, format_row, read_table
+from foldtrack.formats.table import Record, as_text_cell, format_row, read_batches
 
 DOUBTFUL_BELOW = 0.5
 """A visible row with less confidence than this is worth a look."""
@@ -66,16 +67,27 @@ def read_name(record: Record) -> str:
 def read_tracks(path: PathLike) -> list[Row]:
     """The rows of a track file, in order of frame."""
     rows: dict[tuple[int, str], Row] = {}
-    for record in read_table(path, Row._fields):
-        x, y, w, h, time, confidence = map(record.number, ("x", "y", "w", "h", "time", "confidence"))
-        if min(w, h) <= 0:
-            raise record.error(f"the box is {w:g} by {h:g}: give a positive width and height")
-        if not 0 <= confidence <= 1:
-            raise record.error(f"confidence is {confidence:g}: give a number from 0 to 1")
-        row = Row(record.integer("frame"), time, read_name(record), x, y, w, h, confidence, _visible(record))
-        if rows.setdefault((row.frame, row.id), row) != row:
-            raise record.error(f"{row.id} has two different rows for frame {row.frame}: remove one")
-    return sorted(rows.values(), key=lambda row: row.frame)
+    known_names: dict[str, str] = {}
+    for batch in read_batches(path, Row._fields):
+        frames, times = (
+            batch.values("frame", lambda record: record.integer("frame"), {}),
+            batch.numbers("time"),
+        )
+        names, numbers = batch.values("id", read_name, known_names), map(batch.numbers, Row._fields[3:8])
+        columns = zip(frames, times, names, *numbers, batch.values("visible", _visible, {}), strict=True)
+        for place, row in enumerate(map(Row._make, columns)):
+            frame, _, name, _, _, w, h, confidence, _ = row
+            if w <= 0 or h <= 0:
+                raise batch.record(place).error(
+                    f"the box is {w:g} by {h:g}: give a positive width and height"
+                )
+            if not 0 <= confidence <= 1:
+                raise batch.record(place).error(f"confidence is {confidence:g}: give a number from 0 to 1")
+            if (first := rows.setdefault((frame, name), row)) is not row and first != row:
+                raise batch.record(place).error(
+                    f"{name} has two different rows for frame {frame}: remove one"
+                )
+    return sorted(rows.values(), key=attrgetter("frame"))
 
 
 def _visible(record: Record) -> bool:
