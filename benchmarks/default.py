@@ -16,6 +16,7 @@ ABLATED_FRAMES = 310
 VARIANTS = {
     "the default": "default",
     "no search": "default:search=0",
+    "no negative samples": "default:negatives=0",
     "one stored view": "default:views=1",
     "no outline": "default:outline=false",
     "a fixed size": "default:resize=false",

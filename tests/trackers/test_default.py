@@ -87,7 +87,7 @@ def test_a_correction_keeps_what_was_learned():
     assert kept.confidence > unknown.confidence or not unknown.box.iou(far)
 
 
-@pytest.mark.parametrize("option", [{"search": -1}, {"views": 0}, {"views": math.nan}, {"outline": "no"}])
+@pytest.mark.parametrize("option", [{"search": -1}, {"views": 0}, {"negatives": math.nan}, {"outline": "no"}])
 def test_a_bad_option_is_named(option):
     with pytest.raises(ValueError, match=next(iter(option))):
         Tracker(scene(START), START, **option)

@@ -5,6 +5,7 @@ from foldtrack.vision.bounded_filter import (
     UPSAMPLING,
     bounded_filter,
     interpolation,
+    reject,
     remember,
     respond,
     solve,
@@ -29,16 +30,18 @@ def samples(seed, count):
     return cells, np.array([to_spectra(each, FORWARD) for each in cells])
 
 
-def test_the_solve_equals_dense_least_squares():
-    (first, second), spectra = samples(0, 2)
+@pytest.mark.parametrize("negative", [0, 0.6])
+def test_the_solve_equals_dense_least_squares(negative):
+    (first, second, other), spectra = samples(0, 3)
     model = bounded_filter(spectra[0], LABEL, DOWN, ACROSS, RIDGE)
     solve(model, 3)
     remember(model, spectra[1], 0.3)
+    reject(model, spectra[2], negative)
 
     support = np.tile(np.outer(DOWN, ACROSS).ravel(), CHANNELS)
-    terms = [(0.7, first), (0.3, second)]
-    design = np.vstack([np.sqrt(weight) * shifts_of(sample) * support for weight, sample in terms])
-    goal = np.concatenate([np.sqrt(weight) * LABEL.ravel() for weight, _ in terms])
+    terms = [(0.7, first, 1), (0.3, second, 1), (negative, other, 0)]
+    design = np.vstack([np.sqrt(weight) * shifts_of(sample) * support for weight, sample, _ in terms])
+    goal = np.concatenate([np.sqrt(weight) * height * LABEL.ravel() for weight, _, height in terms])
     weights = np.linalg.solve(design.T @ design + RIDGE * SIDE**2 * np.eye(len(support)), design.T @ goal)
     np.testing.assert_allclose(to_cells(solve(model, 60), INVERSE).ravel(), support * weights, atol=2e-5)
 

@@ -82,9 +82,19 @@ def respond(filters_hat: Floats5, sample_hat: Spectra, interpolate: Transform) -
     return to_cells(totals_hat, interpolate)
 
 
-@kernel
-def remember(model: BoundedFilter, sample_hat: Spectra, rate: Single) -> None:
+def remember(model: BoundedFilter, sample_hat: Spectra, rate: float) -> None:
     """Blend in a sample with the target at its centre. The filter changes only in `solve`."""
+    _accumulate(model, sample_hat, rate, rate)
+
+
+def reject(model: BoundedFilter, sample_hat: Spectra, weight: float) -> None:
+    """Add a negative sample: all its shifts are labelled 0."""
+    _accumulate(model, sample_hat, weight, 0.0)
+
+
+@kernel
+def _accumulate(model: BoundedFilter, sample_hat: Spectra, weight: Single, rate: Single) -> None:
+    """At each frequency, add weight x x^H. The past fades, and the goal follows the label, by `rate`."""
     if sample_hat.shape != model.goal_hat.shape:
         raise ValueError("the sample differs in shape from the first")
     x, goal = sample_hat.reshape(len(sample_hat), 2, -1), model.goal_hat.reshape(len(sample_hat), 2, -1)
@@ -98,8 +108,8 @@ def remember(model: BoundedFilter, sample_hat: Spectra, rate: Single) -> None:
                 # The tiny constant keeps a channel that has gone blank from decaying into subnormal numbers.
                 real = x[a, 0, i] * x[b, 0, i] + x[a, 1, i] * x[b, 1, i] + _TINY
                 imaginary = x[a, 1, i] * x[b, 0, i] - x[a, 0, i] * x[b, 1, i] + _TINY
-                covariance[pair, 0, i] += rate * (real - covariance[pair, 0, i])
-                covariance[pair, 1, i] += rate * (imaginary - covariance[pair, 1, i])
+                covariance[pair, 0, i] += weight * real - rate * covariance[pair, 0, i]
+                covariance[pair, 1, i] += weight * imaginary - rate * covariance[pair, 1, i]
             pair += 1
 
 

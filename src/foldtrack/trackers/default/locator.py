@@ -10,7 +10,7 @@ from foldtrack.trackers.default.usual import Usual
 from foldtrack.trackers.default.window import DISTANCES, LABEL, Sample, Window
 from foldtrack.vision.algebra import blend
 from foldtrack.vision.arrays import Floats2, Floats3, Single
-from foldtrack.vision.bounded_filter import UPSAMPLING, bounded_filter, remember, solve
+from foldtrack.vision.bounded_filter import UPSAMPLING, bounded_filter, reject, remember, solve
 from foldtrack.vision.colour import ColourModel
 from foldtrack.vision.fourier import find_peak
 from foldtrack.vision.image import Image
@@ -116,6 +116,10 @@ class Locator:
         if self._frames % _SOLVE_INTERVAL == 0 or self._frames < 4:
             self._teach_slow_filter(self._slow_owed)
             self._solve(_ITERATIONS)
+
+    def reject(self, sighting: Sighting, frames: float) -> None:
+        """Learn that the target is nowhere in this sighting's window, with the weight of so many frames."""
+        reject(self._filter, sighting.sample.features_hat, frames * _RATE)
 
     def correct(self, image: Image, box: Box) -> None:
         """Learn from a box that is certain, and keep the past at half its weight."""

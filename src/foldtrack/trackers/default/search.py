@@ -29,6 +29,8 @@ _EVIDENCE = 0.35
 """How much lead a challenger must gather over consecutive frames."""
 _SAME_OBJECT = 0.3
 """IoU."""
+_DISTRACTOR_SPREAD = 4.0
+_DISTRACTOR_ABOVE = 0.2
 
 
 class Search:
@@ -67,6 +69,15 @@ class Search:
             return best
         self.challenger = best.box
         return None
+
+    def find_distractor(self, image: Image, target: Box) -> Sighting | None:
+        """A window clear of the target that holds something like it."""
+        boxes = self._proposals.draw(image, target, _DISTRACTOR_SPREAD, self._locator.likelihood.value, 2)
+        box = next((box for box in boxes if not box.overlap(target.scaled(3, 3))), None)
+        if box is None:
+            return None
+        sighting = self._locator.follow(image, box)
+        return sighting if sighting.quick > _DISTRACTOR_ABOVE else None
 
     def _lead(self, sighting: Sighting, followed: Sighting, expected: Box) -> float:
         spreads = math.dist(sighting.box.centre, expected.centre) / (size_of(expected) * self._spread)

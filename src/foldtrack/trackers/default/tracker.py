@@ -32,6 +32,7 @@ _OUTLINE_FEEDBACK = 0.1
 """The share of the outline's offsets that stays in the next frame. More lets its mistakes add up."""
 _DOUBT_INTERVAL = 3
 """Frames between searches while the target is doubtful but visible."""
+_DISTRACTOR_INTERVAL = 8
 _PROBATION = 60
 """Frames for which whatever is followed after a loss is checked further, and kept out of long memory."""
 _PROBATION_AFTER = 3
@@ -50,6 +51,8 @@ class Tracker:
     Args:
         search: Windows searched in each frame while the target is in doubt. Raising it finds the target
             sooner and makes those frames slower; with 0 it is only found near where it was expected.
+        negatives: The weight of look-alikes seen elsewhere in the frame, as negative samples. Raising it
+            makes the tracker slower to accept anything like them.
         views: How many past views size the box and verify a find. Raising it remembers more poses.
         outline: Move the edges to the outline of a target that stands out. Without it, a rigid target's
             box is steadier, and that of one that bends is looser.
@@ -62,11 +65,13 @@ class Tracker:
         box: BoxLike,
         *,
         search: int = 2,
+        negatives: float = 2.0,
         views: int = 12,
         outline: bool = True,
         resize: bool = True,
     ) -> None:
         self._windows = whole("search", search, 0, 64)
+        self._negatives = within("negatives", negatives, 0, 100)
         self._resize = bool(within("resize", resize, False, True))
         self._reader = FrameReader(frame)
         image, colours = self._reader.read(frame), colour_model()
@@ -158,4 +163,8 @@ class Tracker:
         self._locator.learn(sighting, box, trust, lasting_trust)
         self._views.learn(image, match, box, lasting_trust)
         self._frames += 1
+        if self._negatives and lasting_trust > 0.9 and self._frames % _DISTRACTOR_INTERVAL == 0:
+            distractor = self._search.find_distractor(image, box)
+            if distractor:
+                self._locator.reject(distractor, self._negatives * _DISTRACTOR_INTERVAL)
         return box, shown
