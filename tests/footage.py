@@ -35,8 +35,9 @@ def write_video(
     frames = list(map(numbered, range(frames)) if isinstance(frames, int) else frames)
     with av.open(str(path), "w", container_options=muxing) as container:
         stream = container.add_stream(codec, rate, options={"g": "12", **options})
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt = form
+        encoder = stream.codec_context
+        encoder.height, encoder.width = frames[0].shape[:2]
+        encoder.pix_fmt = form
         for index, array in enumerate(frames):
             frame = av.VideoFrame.from_ndarray(array, "rgb24" if array.ndim == 3 else form)
             frame.pts = stamps[index] if stamps else index

@@ -1,6 +1,8 @@
 """`foldtrack render`: its options, its refusals, and that nothing is lost."""
 
 import resource
+import subprocess
+import sys
 
 import pytest
 
@@ -85,6 +87,21 @@ def test_an_interruption_leaves_the_earlier_output(clip, earlier):
     with pytest.raises(KeyboardInterrupt):
         render(clip, ROWS, earlier, progress=progress)
     assert calls == [(1, FRAMES), (2, FRAMES), (3, FRAMES)]
+
+
+TERMINATED = """
+import os, signal
+from foldtrack.cli import main
+from foldtrack.rendering.overlay import Overlay
+Overlay.__call__ = lambda *_: os.kill(os.getpid(), signal.SIGTERM)
+main()
+"""
+
+
+def test_a_terminated_command_leaves_only_the_earlier_output(clip, earlier):
+    write_tracks(tracks := earlier.with_name("tracks.csv"), ROWS)
+    ended = subprocess.run([sys.executable, "-c", TERMINATED, "render", clip, tracks, "-o", earlier])
+    assert ended.returncode == 130
 
 
 def test_a_full_disk_leaves_the_earlier_output(clip, earlier):

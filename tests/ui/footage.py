@@ -35,7 +35,8 @@ def write_clip(path, *, codec="libx264", rotation=0):
     """With a rotation, the frames are stored turned, so that a player shows them as `draw` made them."""
     with av.open(path, "w") as container:
         stream = container.add_stream(codec, rate=25, options={"g": "12"})
-        stream.width, stream.height = (HEIGHT, WIDTH) if rotation % 180 else (WIDTH, HEIGHT)
+        encoder = stream.codec_context
+        encoder.width, encoder.height = (HEIGHT, WIDTH) if rotation % 180 else (WIDTH, HEIGHT)
         if rotation:
             stream.set_display_rotation(rotation)
         for index in range(FRAMES):

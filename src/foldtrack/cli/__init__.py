@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 from importlib import import_module
 
@@ -29,6 +30,7 @@ def main() -> None:
     # The trackers' matrices are small: BLAS threads would only spin against the decoder's.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)  # Loading and compiling make many objects, and little garbage.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # As for Ctrl-C, stop workers and tidy up.
     status = run(sys.argv[1:])
     gc.freeze()  # Searching Numba's objects for cycles would only delay the exit.
     sys.exit(status)

@@ -1,6 +1,5 @@
 """What `batch` and `eval` share."""
 
-import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated
@@ -16,8 +15,7 @@ Fresh = Annotated[bool, Option("--fresh", help="Run everything again, and reuse 
 
 @contextmanager
 def resumable(*notes: str) -> Iterator[None]:
-    """Say on Ctrl-C that nothing is lost. SIGTERM counts as Ctrl-C, so that it stops the workers too."""
-    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    """Say on Ctrl-C that nothing is lost."""
     try:
         yield
     except KeyboardInterrupt:
@@ -25,5 +23,3 @@ def resumable(*notes: str) -> Iterator[None]:
         for note in (*notes, "what has finished is kept: run the same command to go on"):
             abort.add_note(note)
         raise abort from None
-    finally:
-        signal.signal(signal.SIGTERM, earlier)

@@ -13,6 +13,8 @@ from numba import types
 from numba.core import event, funcdesc
 from numba.extending import is_jitted, lower_builtin, type_callable
 
+from foldtrack.errors import FoldtrackError
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered so that loops vectorise, but NaN and infinity keep their meaning.
@@ -47,6 +49,8 @@ def inlined(function: Function) -> Function:
 
 
 def _compiled(function: Function, **options: Any) -> Function:
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        raise FoldtrackError("foldtrack runs only as compiled code: unset NUMBA_DISABLE_JIT")
     *arguments, result = map(_numba_type, function.__annotations__.values())
     signature, options = result(*arguments), _OPTIONS | options
     # Numba's cache watches only a function's own file, so its name must stand for all else that it relies on.
@@ -71,7 +75,10 @@ def _compiled(function: Function, **options: Any) -> Function:
 
 
 def _link(call: Any, code: Any) -> None:
-    """Let kernels call compiled code by its symbol. Numba would optimise a copy again in every caller."""
+    """Let kernels call compiled code by its symbol. Numba would optimise a copy again in every caller.
+
+    A cached caller is then not self-contained, which is safe only because its callees always load first.
+    """
     signature = code.signature
     call.symbol = f"{call.__module__}.{call.__name__}.{zlib.crc32(repr(_interface(call)).encode()):08x}"
     binding.add_symbol(call.symbol, code.library.get_pointer_to_function(code.fndesc.llvm_func_name))

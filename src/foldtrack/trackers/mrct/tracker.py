@@ -9,7 +9,7 @@ from foldtrack.box import Box, BoxLike, checked_box
 from foldtrack.errors import FoldtrackError
 from foldtrack.estimate import Estimate
 from foldtrack.frame import Frame
-from foldtrack.trackers.mrct_window import (
+from foldtrack.trackers.mrct.window import (
     FEATURES,
     MAX_GRID,
     MIN_GRID,

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from foldtrack.trackers.atomic_features import View, describe
-from foldtrack.trackers.atomic_search import STENCIL
+from foldtrack.trackers.atomic.features import View, describe
+from foldtrack.trackers.atomic.search import STENCIL
 from foldtrack.vision.arrays import Floats
 from foldtrack.vision.particles import State, States, spread_of
 

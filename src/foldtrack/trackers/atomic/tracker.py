@@ -13,9 +13,9 @@ from foldtrack.frame import Frame
 from foldtrack.sparse.coder import NORMS, Coder
 from foldtrack.sparse.dictionary import Dictionary, shows_occlusion
 from foldtrack.sparse.norms import Norm
-from foldtrack.trackers import atomic_samples as samples
-from foldtrack.trackers.atomic_features import Features, View, describe, moments_of
-from foldtrack.trackers.atomic_search import (
+from foldtrack.trackers.atomic import samples
+from foldtrack.trackers.atomic.features import Features, View, describe, moments_of
+from foldtrack.trackers.atomic.search import (
     Candidates,
     Cloud,
     Posterior,

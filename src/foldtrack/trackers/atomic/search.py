@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foldtrack.trackers.atomic_features import View, describe, moments_of, respond
+from foldtrack.trackers.atomic.features import View, describe, moments_of, respond
 from foldtrack.vision.arrays import Doubles1, Doubles2, Floats1, Floats2
 from foldtrack.vision.kernels import brief_kernel, inlined, kernel, subroutine
 from foldtrack.vision.particles import State, States, resample, spread_of
