@@ -54,11 +54,23 @@ def test_what_is_unclear_is_named(saved, text, message):
 
 @pytest.mark.parametrize(
     "text",
-    ["1.5,2\nNaN,4", "1.5\t2\r\nnan,4\r\n\r\n", " 1.5  2\n NaN 4 \n", "Labels\nx;y\n1,5;2\nNaN;4\n;\n"],
+    [
+        "1.5,2\nNaN,4",
+        "1.5\t2\r\nnan,4\r\n\r\n",
+        " 1.5  2\n NaN 4 \n",
+        "Labels\nx;y\n1,5;2\nNaN;4\n;\n",
+        '"1.5","2"\n"NaN","4"',
+    ],
 )
 def test_rows_of_numbers(saved, text):
     first, second = read_numbers(saved(text))
     assert first == [1.5, 2] and math.isnan(second[0]) and second[1:] == [4]
+
+
+@pytest.mark.parametrize("cell", ["#DIV/0!", "n/a", "about 1"])
+def test_a_spoiled_first_row_is_not_taken_for_a_title(saved, cell):
+    with pytest.raises(FoldtrackError, match="line 2"):
+        read_numbers(saved(f"Clip 7 of 2024\n{cell},2,3,4\n1,2,3,4\n"))
 
 
 def test_noise_gives_numbers_or_a_message(saved):

@@ -221,7 +221,7 @@ def _find_header(sheet: _Sheet, required: Sequence[str]) -> tuple[int, list[str]
 def read_numbers(path: PathLike) -> list[list[float]]:
     """The rows of a file of numbers, such as labels. Titles and a header are skipped; NaN is a number."""
     sheet = _Sheet(path)
-    lines = re.findall(r"^[ \t]*(?:[-+.\d]|nan).*", sheet.content, re.MULTILINE | re.IGNORECASE)
+    lines = re.findall(r'^[ \t"]*(?:[-+.\d]|nan).*', sheet.content, re.MULTILINE | re.IGNORECASE)
     # Where every row has semicolons or tabs, commas are decimal marks. Otherwise any mix separates.
     sheet.separator = next((mark for mark in ";\t" if all(mark in line.strip() for line in lines)), ",")
     if sheet.separator == "," or "," not in sheet.content:
@@ -233,12 +233,18 @@ def read_numbers(path: PathLike) -> list[list[float]]:
             cells.pop()
         while not cells[0]:
             cells.pop(0)
-        if not rows and re.match(r"(?!nan$)[^-+.\d]", cells[0], re.IGNORECASE):
+        if not rows and _is_heading(cells):
             continue
         rows.append([sheet.number(cell, line, "a value") for cell in cells])
     if not rows and sheet.content.strip(",\n"):
         raise FoldtrackError(f"{path} holds no rows of numbers: check that it is the right file")
     return rows
+
+
+def _is_heading(cells: list[str]) -> bool:
+    """It starts with a word. One word and then only numbers is a spoiled row, not to be passed over."""
+    first, *others = (bool(re.match(r"nan$|[-+.\d]", cell, re.IGNORECASE)) for cell in cells)
+    return not first and not (len(others) >= 3 and all(others))
 
 
 def _as_comma(match: re.Match[str]) -> str:
