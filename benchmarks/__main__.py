@@ -24,6 +24,7 @@ USUAL = {
 }
 PARTS = USUAL | {
     "peers": "default:against_peers",
+    "luck": "default:luck",
     "starts": "default:other_starts",
     "ablation": "default:ablation",
     "trackers": "trackers:updates",

@@ -1,17 +1,20 @@
 """The default tracker's accuracy and speed beside its peers', and what each of its parts adds."""
 
 import statistics
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from benchmarks.timing import table
+from foldtrack import Tracker
 from foldtrack.evaluation import Results, evaluate, find_sequences, metrics
 
 HEADLINES = {"otb": "auc", "aerial": "auc", "deformable": "auc", "longterm": "f_score"}
 ABLATED_FRAMES = 310
 """Twenty starts for each variant are slow, so the longer sequences are left out."""
+NUDGES, NUDGE_PIXELS = 6, 0.15
 
 VARIANTS = {
     "the default": "default",
@@ -23,7 +26,7 @@ VARIANTS = {
 }
 
 
-def run(data: Path, trackers: dict[str, str], longest: float = np.inf, **options: Any) -> Results:
+def run(data: Path, trackers: dict[str, Any], longest: float = np.inf, **options: Any) -> Results:
     found = find_sequences(data).sequences.items()
     names = [name for (group, name), sequence in found if group in HEADLINES and len(sequence) <= longest]
     results = evaluate(data, trackers, sequences=names, store="store", **options)
@@ -58,6 +61,22 @@ def against_peers(data: Path) -> str:
 
     columns = list(map(column, trackers))
     return table(["", *trackers], ([label, *(each[label] for each in columns)] for label in columns[0]))
+
+
+def nudged(frame: Any, box: Any, seed: int) -> Tracker:
+    return Tracker(frame, np.random.default_rng(seed).normal(box, NUDGE_PIXELS))
+
+
+def luck(data: Path) -> str:
+    trackers = {str(seed): partial(nudged, seed=seed) for seed in range(NUDGES)}
+    results = run(data, trackers)
+    otb = results.sets["otb"]
+    scores = np.array(
+        [[otb.mean(name).precision, *map(float, headlines(results, name))] for name in trackers]
+    )
+    summaries = {"worst": scores.min(axis=0), "mean": scores.mean(axis=0), "best": scores.max(axis=0)}
+    rows = ([name, *(f"{value:.3f}" for value in values)] for name, values in summaries.items())
+    return table([f"of {NUDGES} passes", "otb, precision", *HEADLINES, "mean"], rows)
 
 
 def other_starts(data: Path) -> str:

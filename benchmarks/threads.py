@@ -1,6 +1,5 @@
 """What a second thread gains: for trackers of a user's own loop, and for the targets of one job."""
 
-import statistics
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from functools import cache
 from multiprocessing import get_context
@@ -15,8 +14,8 @@ from foldtrack.media.source import open_source
 from foldtrack.trackers.spec import tracker_factory
 
 FRAMES = 60
-ROUNDS = 3
-LAPS = {"default": 6, "mrct": 6, "atomic": 2}
+ROUNDS = 15
+LAPS = {"default": 4, "mrct": 4, "atomic": 2}
 
 
 @cache
@@ -50,8 +49,9 @@ def two_trackers(data: Path) -> str:
             follow(*job)
             twice(apart, *job)
             rounds = [[call(twice, pool, *job).wall for pool in (one, two, apart)] for _ in range(ROUNDS)]
-            serial, *parallel = map(statistics.median, zip(*rounds, strict=True))
-            gains = (f"{serial / wall:.2f}x" for wall in parallel)
+            walls = np.array(rounds)
+            quartiles = np.percentile(walls[:, :1] / walls[:, 1:], (25, 50, 75), axis=0).T
+            gains = (f"{median:.2f}x ({low:.2f} to {high:.2f})" for low, median, high in quartiles)
             rows.append([f"`{spec}`", "the decoder's planes" if planes else "RGB", *gains])
     return table(["two trackers", "frames", "on two threads, against one", "in two processes"], rows)
 

@@ -5,6 +5,7 @@ import pickle
 import subprocess
 import sys
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import PIL.Image
@@ -293,6 +294,13 @@ def test_a_pickled_tracker_continues_in_another_process(tracker_class):
     job = pickle.dumps((tracker, CLIP[7:]))
     child = subprocess.run([sys.executable, "-c", CONTINUE], input=job, stdout=subprocess.PIPE, check=True)
     assert pickle.loads(child.stdout) == [tracker.update(frame) for frame in CLIP[7:]]
+
+
+def test_trackers_on_threads_give_their_own_tracks(tracker_class):
+    boxes = [START, (120, 20, 32, 32)] * 2
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(lambda box: follow(tracker_class, CLIP, box), boxes))
+    assert together == [follow(tracker_class, CLIP, box) for box in boxes]
 
 
 def test_trackers_share_no_state(tracker_class):
