@@ -7,6 +7,7 @@ import pytest
 
 from foldtrack import Box, Tracker
 from foldtrack.scenes import compose, texture
+from foldtrack.trackers.default.motion import Motion
 
 BACKGROUND = texture(1, 480, 270, colour=(100, 130, 110), contrast=15)
 TARGET = texture(2, 40, 40, colour=(190, 100, 80), contrast=45)
@@ -91,3 +92,29 @@ def test_a_correction_keeps_what_was_learned():
 def test_a_bad_option_is_named(option):
     with pytest.raises(ValueError, match=next(iter(option))):
         Tracker(scene(START), START, **option)
+
+
+def test_something_with_only_one_of_the_targets_colours_is_not_taken_for_it():
+    def figure(top):
+        return np.vstack(
+            [texture(4, 40, 28, colour=top, contrast=12), texture(5, 40, 12, colour=(30, 30, 40), contrast=8)]
+        )
+
+    own, other, far = figure((60, 70, 200)), figure((190, 200, 240)), Box(300, 60, 40, 40)
+    outcomes = []
+    for returning in (own, other):
+        tracker = Tracker(first := compose(BACKGROUND, [(own, START)]), START)
+        frames = (
+            [first] * 10 + [compose(BACKGROUND, [])] * 10 + [compose(BACKGROUND, [(returning, far)])] * 30
+        )
+        outcomes.append([tracker.update(frame) for frame in frames][-1].visible)
+    assert outcomes == [True, False]
+
+
+def test_a_lost_box_goes_back_to_its_last_sure_size():
+    motion = Motion(START, 480, 270)
+    for box in (START.scaled(1.5, 1.5), Box(460.0, 110.0, 30.0, 30.0)):
+        motion.advance(box, 1)
+        motion.vouch()
+    motion.recall_size()
+    assert motion.box == Box.around(475, 125, 60, 60)

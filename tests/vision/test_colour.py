@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from foldtrack import Box
-from foldtrack.vision.colour import colour_model, describe_colours, learn_colours, pixel_likelihoods
+from foldtrack.vision.colour import colour_model, describe_colours, kinship, learn_colours, pixel_likelihoods
 
 TARGET, PATCH = Box(8.0, 8.0, 16.0, 16.0), Box(0.0, 0.0, 32.0, 32.0)
 RED, GREEN, BLUE = (200, 30, 30), (30, 160, 30), (20, 20, 220)
@@ -41,6 +41,19 @@ def test_new_colours_are_learned_and_the_first_are_kept():
     for _ in range(300):
         teach(model, painted(BLUE), 0.1)
     assert likelihood(model, BLUE) > 0.99 and likelihood(model, RED) > 0.99
+
+
+def test_kinship_asks_for_all_of_the_targets_colours():
+    target = painted(RED)
+    target[:, 8:24, 16:24] = np.float32(BLUE)[:, None, None]
+    teach(model := colour_model(), target, 1)
+    cells = np.empty((4, 8, 8), np.float32)
+    shares = [
+        kinship(model, describe_colours(model, patch, cells), Box(8.0, 8.0, 15.0, 15.0))
+        for patch in (target, painted(RED), painted(GREEN))
+    ]
+    np.testing.assert_allclose(shares, [1, 0.5**0.5, 0], atol=0.02)
+    assert likelihood(model, RED) > 0.99
 
 
 @pytest.mark.parametrize("channels", [1, 3])

@@ -1,5 +1,6 @@
 """How likely each colour is to belong to the target and not to its surroundings (as in Staple)."""
 
+import math
 from typing import Annotated
 
 import numpy as np
@@ -9,14 +10,14 @@ from numpy.typing import NDArray
 from foldtrack.box import Box
 from foldtrack.vision.arrays import Floats, Floats2, Floats3, Single
 from foldtrack.vision.fhog import CELL
-from foldtrack.vision.kernels import inlined, kernel, subroutine
+from foldtrack.vision.kernels import brief_kernel, inlined, kernel, subroutine
 
 Bins = Annotated[NDArray[np.uint16], types.uint16[:, ::1]]
 
 ColourModel = Floats2
 """Histograms of the target, its surroundings and the target at first; then the target's probability."""
 
-_LEVELS = 32
+_LEVELS = 16
 _BINS = _LEVELS**3
 _UNSEEN = 1e-5
 """A share of the surroundings that every colour is taken to have, so that a new one is not the target."""
@@ -130,3 +131,22 @@ def learn_colours(colours: ColourModel, bins: Bins, target: Box, around: Box, ra
     for i in range(_BINS):
         inside[i] += pull * (first[i] - inside[i])
         posterior[i] = inside[i] / (inside[i] + outside[i] + np.float32(_UNSEEN))
+
+
+@brief_kernel
+def kinship(colours: ColourModel, bins: Bins, box: Box) -> float:
+    """From 0 to about 1: whether the colours that set the target apart are in a box, in their usual shares.
+
+    The likelihood cannot tell that: it is high for anything with one of them. This is Bhattacharyya's
+    coefficient, with each bin weighted by the target's probability.
+    """
+    counts, total = np.zeros(_BINS, np.float32), 0
+    for y in range(int(max(box.y, 0)), int(min(box.y + box.h + 1, bins.shape[0]))):
+        for x in range(int(max(box.x, 0)), int(min(box.x + box.w + 1, bins.shape[1]))):
+            counts[bins[y, x]] += 1
+            total += 1
+    shared = whole = np.float32(0)
+    for i in range(_BINS):
+        shared += colours[3, i] * np.sqrt(counts[i] * colours[0, i])
+        whole += colours[3, i] * colours[0, i]
+    return float(shared / (math.sqrt(max(total, 1)) * (whole + 1e-6)))

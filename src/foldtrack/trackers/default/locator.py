@@ -39,6 +39,8 @@ _SLOW_SURE = 0.8
 _SLOW_IN_SCORE = 0.15
 _SLOW_IN_IDENTITY = 0.6
 _USUAL_COLOURING = 0.7
+"""Down to this share of their usual values, likelihood and kinship raise no doubt."""
+_FIRST_KINSHIP = 0.8
 _CORRECTION_RATE = 0.5
 
 
@@ -54,6 +56,7 @@ class Sighting(NamedTuple):
     likelihood: float
     clutter: float
     """The deviation of the scores over the window. In busy surroundings a high peak is often chance."""
+    kinship: float
 
     @property
     def score(self) -> float:
@@ -78,6 +81,7 @@ class Locator:
         peak = _LATER_PEAK * float(sample.scores.max())
         self._peak, self._slow_peak = Usual(peak, _PEAK_RATE), Usual(peak, _SLOW_PEAK_RATE)
         self.likelihood = Usual(sample.likelihoods.item(0, 0), _PEAK_RATE)
+        self._kinship = Usual(_FIRST_KINSHIP, _PEAK_RATE)
         self._weight, self._slow_weight, self._frames = _FIRST_WEIGHT, _SLOW_FIRST_WEIGHT, 0
         self._slow_owed = 0.0
 
@@ -95,7 +99,8 @@ class Locator:
 
     def colouring(self, sighting: Sighting) -> float:
         """From 0 to 1: how far its colours are the target's, which count for little in the filters."""
-        return min(sighting.likelihood / (_USUAL_COLOURING * self.likelihood.value), 1.0)
+        share = min(sighting.likelihood / self.likelihood.value, sighting.kinship / self._kinship.value)
+        return min(share / _USUAL_COLOURING, 1.0)
 
     def learn(self, sighting: Sighting, box: Box, trust: float, lasting_trust: float) -> None:
         """Learn that the target is at `box`, in this sighting's window.
@@ -106,6 +111,7 @@ class Locator:
         self._peak.note(sighting.quick * self._peak.value, trust)
         self._slow_peak.note(sighting.slow * self._slow_peak.value, slow_trust)
         self.likelihood.note(sighting.likelihood, lasting_trust)
+        self._kinship.note(sighting.kinship, lasting_trust)
         self._weight, self._slow_weight = self._weight + trust, self._slow_weight + slow_trust
         self._slow_owed += (1 - self._slow_owed) * slow_trust * max(_SLOW_RATE, 1 / self._slow_weight)
 
@@ -141,15 +147,18 @@ class Locator:
 
     def _best(self, sample: Sample, distance_cost: float = 0.0) -> Sighting:
         gains = 1 / self._peak.value, 1 / self._slow_peak.value
-        dx, dy, *cues = _best_shift(sample.scores, *gains, sample.likelihoods, distance_cost)
-        return Sighting(sample, self._window.move(sample.box, dx, dy), math.hypot(dx, dy) / UPSAMPLING, *cues)
+        dx, dy, cues = _best_shift(sample.scores, *gains, sample.likelihoods, distance_cost)
+        box = self._window.move(sample.box, dx, dy)
+        return Sighting(
+            sample, box, math.hypot(dx, dy) / UPSAMPLING, *cues, self._window.kinship(sample, box)
+        )
 
 
 @brief_kernel
 def _best_shift(
     scores: Floats3, quick_gain: Single, slow_gain: Single, likelihoods: Floats2, distance_cost: Single
-) -> tuple[float, float, float, float, float, float]:
-    """The shift at which the sum of every cue is highest, and the last four fields of its `Sighting`."""
+) -> tuple[float, float, tuple[float, float, float, float]]:
+    """The shift at which the sum of every cue is highest, and its `Sighting` from `quick` to `clutter`."""
     merits: Floats2 = np.empty(likelihoods.shape, np.float32)
     total = squares = np.float32(0)
     for y in range(merits.shape[0]):
@@ -163,4 +172,4 @@ def _best_shift(
     dx, dy, _ = find_peak(merits, True)
     y, x = round(dy), round(dx)
     quick, slow = quick_gain * scores[0, y, x], slow_gain * scores[1, y, x]
-    return dx, dy, max(quick, 0.0), max(slow, 0.0), likelihoods[y, x], clutter
+    return dx, dy, (max(quick, 0.0), max(slow, 0.0), likelihoods[y, x], clutter)

@@ -17,7 +17,7 @@ class Motion:
     """Starts at rest, from a box that a person or a detector gave."""
 
     def __init__(self, box: Box, width: int, height: int) -> None:
-        self.box = self._given = box
+        self.box = self._given = self._sure = box
         self._frame = Box(0.0, 0.0, float(width), float(height))
         self.velocity = 0j
 
@@ -40,6 +40,15 @@ class Motion:
     def coast(self, box: Box, elapsed: float) -> None:
         """The target is not seen; this box is a guess."""
         self.box, self.velocity = box, self.velocity * _COAST**elapsed
+
+    def vouch(self) -> None:
+        """The box is surely the target's."""
+        if self.box.overlap(self._frame) > 0.98 * self.box.w * self.box.h:
+            self._sure = self.box
+
+    def recall_size(self) -> None:
+        """Go back to the last sure size: a box shrinks as its target is covered, or leaves the frame."""
+        self.box = Box.around(*self.box.centre, self._sure.w, self._sure.h)
 
     def restrained(self, box: Box) -> Box:
         """A fitted box, nearer to the given shape, and neither a speck nor far larger than the frame."""

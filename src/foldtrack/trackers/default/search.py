@@ -15,7 +15,7 @@ _SPREAD_GROWTH = 0.35
 """How far off the target may be, in its own sizes: at first, and more for each frame of doubt."""
 
 # A challenger's lead is its identity less a bar and these costs.
-_BAR = 0.15
+_BAR = 0.12
 _INCUMBENT_COST = 0.8
 _INCUMBENT_FROM = 0.3
 _DISTANCE_COST = 0.15

@@ -98,6 +98,7 @@ class Tracker:
             self._frames_lost += 1
             if self._frames_lost >= _PROBATION_AFTER:
                 self._probation = _PROBATION
+                self._motion.recall_size()
             return Estimate(self._motion.reported(self._motion.box), min(score, _LOST_BELOW) ** 2, False)
         if self._probation:
             colouring = self._locator.colouring(sighting) ** 2
@@ -110,6 +111,8 @@ class Tracker:
                 self._search.rest()
         else:
             self._motion.advance(box, elapsed)
+        if score > _DOUBT_BELOW and not self._probation:
+            self._motion.vouch()
         self._frames_lost = 0
         return Estimate(self._motion.reported(shown), score**2, score > _VISIBLE_ABOVE)
 

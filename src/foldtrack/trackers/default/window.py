@@ -11,7 +11,7 @@ from foldtrack.trackers.default.features import CHANNELS, LIKELIHOOD, cell_maps
 from foldtrack.vision.algebra import products
 from foldtrack.vision.arrays import Floats, Floats2, Floats3, Floats5
 from foldtrack.vision.bounded_filter import UPSAMPLING, interpolation, respond
-from foldtrack.vision.colour import Bins, ColourModel, learn_colours
+from foldtrack.vision.colour import Bins, ColourModel, kinship, learn_colours
 from foldtrack.vision.fhog import CELL, FHOG_CHANNELS
 from foldtrack.vision.fourier import (
     Spectra,
@@ -43,6 +43,7 @@ _RIM_COST = 6.0
 _GRADIENT_CHANNELS = 10
 """FHOG is reduced to its main components on the first view, which costs little accuracy."""
 _COLOUR_GAINS = (1.5, 1.3, 2.5, 2.5)
+_COLOUR_CORE = 0.9
 
 _SQUARED_SHIFTS = (cyclic_shifts(UPSAMPLING * _SIDE) * np.float32(_REACH / (UPSAMPLING * _SIDE))) ** 2
 DISTANCES = 1 - 1 / (1 + np.add.outer(_SQUARED_SHIFTS, _SQUARED_SHIFTS))
@@ -78,7 +79,7 @@ class Window:
         self._means = _moving_means(self._down), np.ascontiguousarray(_moving_means(self._across).T)
         self.support = _support(self._down), _support(self._across)
         maps, bins = cell_maps(image, self._region(box), _SIDE, colours)
-        self._learn_colours(bins, 0.0, 0.0, 1.0)
+        self._learn_colours(bins, self._in_pixels(0.0, 0.0), 1.0)
         self._basis = _basis_for(maps[:FHOG_CHANNELS] * (np.outer(*self.support) > 0))
 
     def sample(self, image: Image, box: Box, filters_hat: Floats5 = _NO_FILTERS) -> Sample:
@@ -95,7 +96,11 @@ class Window:
         return recentred(sample.features_hat, dx / _SIDE, dy / _SIDE)
 
     def learn_colours(self, sample: Sample, box: Box, rate: float) -> None:
-        self._learn_colours(sample.bins, *self._shift(sample, box), rate)
+        self._learn_colours(sample.bins, self._in_pixels(*self._shift(sample, box)), rate)
+
+    def kinship(self, sample: Sample, box: Box) -> float:
+        core = self._in_pixels(*self._shift(sample, box)).scaled(_COLOUR_CORE, _COLOUR_CORE)
+        return kinship(self._colours, sample.bins, core)
 
     def _region(self, box: Box) -> Box:
         return box.scaled(_SIDE / self._across, _SIDE / self._down)
@@ -104,11 +109,20 @@ class Window:
         (x, y), (x0, y0) = box.centre, sample.box.centre
         return (x - x0) * self._across / sample.box.w, (y - y0) * self._down / sample.box.h
 
-    def _learn_colours(self, bins: Bins, dx: float, dy: float, rate: float) -> None:
-        x, y, w, h = (CELL * each for each in (_SIDE / 2 + dx, _SIDE / 2 + dy, self._across, self._down))
-        margin = (w + h) / 2
+    def _in_pixels(self, dx: float, dy: float) -> Box:
+        """Where the target lies in a sample's patch, after a shift of so many cells."""
+        return Box.around(
+            CELL * (_SIDE / 2 + dx), CELL * (_SIDE / 2 + dy), CELL * self._across, CELL * self._down
+        )
+
+    def _learn_colours(self, bins: Bins, target: Box, rate: float) -> None:
+        margin = (target.w + target.h) / 2
         learn_colours(
-            self._colours, bins, Box.around(x, y, w, h), Box.around(x, y, w + margin, h + margin), rate
+            self._colours,
+            bins,
+            target,
+            Box.around(*target.centre, target.w + margin, target.h + margin),
+            rate,
         )
 
 
