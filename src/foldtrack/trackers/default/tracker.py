@@ -100,11 +100,11 @@ class Tracker:
                 self._probation = _PROBATION
                 self._motion.recall_size()
             return Estimate(self._motion.reported(self._motion.box), min(score, _LOST_BELOW) ** 2, False)
+        colouring = self._locator.colouring(sighting) ** 2
         if self._probation:
-            colouring = self._locator.colouring(sighting) ** 2
             served = _PROOF if sighting.slow * colouring > _PROVEN_ABOVE else max(colouring, 0.25)
             self._probation = max(self._probation - served, 0.0)
-        box, shown = self._fit_and_learn(image, sighting, expected)
+        box, shown = self._fit_and_learn(image, sighting, expected, colouring)
         if jumped or self._frames_lost:
             self._motion.restart(box)
             if not self._probation:
@@ -146,9 +146,11 @@ class Tracker:
             return better or sighting, better is not None
         return sighting, False
 
-    def _fit_and_learn(self, image: Image, sighting: Sighting, expected: Box) -> tuple[Box, Box]:
+    def _fit_and_learn(
+        self, image: Image, sighting: Sighting, expected: Box, colouring: float
+    ) -> tuple[Box, Box]:
         """The box to go on from, and the box to report."""
-        trust = min(sighting.quick / _VISIBLE_ABOVE, 1.0) ** 3
+        trust = colouring * min(sighting.quick / _VISIBLE_ABOVE, 1.0) ** 3
         lasting_trust = 0.0 if self._probation else trust
         match = self._views.match(image, sighting.box)
         if (match.similarity > _UNCHANGED_ABOVE or sighting.shift < _STILL_BELOW) and match.box.iou(
