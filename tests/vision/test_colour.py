@@ -2,7 +2,14 @@ import numpy as np
 import pytest
 
 from foldtrack import Box
-from foldtrack.vision.colour import colour_model, describe_colours, kinship, learn_colours, pixel_likelihoods
+from foldtrack.vision.colour import (
+    bhattacharyya,
+    bins_of,
+    colour_model,
+    describe_colours,
+    learn_colours,
+    learn_masked_colours,
+)
 
 TARGET, PATCH = Box(8.0, 8.0, 16.0, 16.0), Box(0.0, 0.0, 32.0, 32.0)
 RED, GREEN, BLUE = (200, 30, 30), (30, 160, 30), (20, 20, 220)
@@ -16,6 +23,10 @@ def painted(inside, outside=GREEN):
 
 def teach(model, patch, rate):
     learn_colours(model, describe_colours(model, patch, np.empty((4, 8, 8), np.float32)), TARGET, PATCH, rate)
+
+
+def pixel_likelihoods(model, patch):
+    return model[3, bins_of(patch)]
 
 
 def likelihood(model, colour):
@@ -36,6 +47,14 @@ def test_a_colour_is_weighed_by_its_share_of_each_side():
     assert likelihood(model, RED) == pytest.approx(1 / (1 + 0.5), abs=0.01)
 
 
+def test_a_mask_keeps_the_background_in_the_box_out_of_the_targets_colours():
+    patch, mask = painted(RED), np.zeros((16, 16), np.float32)
+    patch[:, 8:24, 16:24] = np.float32(BLUE)[:, None, None]
+    mask[4:12, 4:8] = 1
+    learn_masked_colours(model := colour_model(), bins_of(patch), mask, 1)
+    np.testing.assert_allclose([likelihood(model, each) for each in (RED, BLUE)], [1, 0], atol=1e-3)
+
+
 def test_new_colours_are_learned_and_the_first_are_kept():
     teach(model := colour_model(), painted(RED), 1)
     for _ in range(300):
@@ -43,13 +62,13 @@ def test_new_colours_are_learned_and_the_first_are_kept():
     assert likelihood(model, BLUE) > 0.99 and likelihood(model, RED) > 0.99
 
 
-def test_kinship_asks_for_all_of_the_targets_colours():
+def test_the_bhattacharyya_coefficient_asks_for_all_of_the_targets_colours():
     target = painted(RED)
     target[:, 8:24, 16:24] = np.float32(BLUE)[:, None, None]
     teach(model := colour_model(), target, 1)
     cells = np.empty((4, 8, 8), np.float32)
     shares = [
-        kinship(model, describe_colours(model, patch, cells), Box(8.0, 8.0, 15.0, 15.0))
+        bhattacharyya(model, describe_colours(model, patch, cells), Box(8.0, 8.0, 15.0, 15.0))
         for patch in (target, painted(RED), painted(GREEN))
     ]
     np.testing.assert_allclose(shares, [1, 0.5**0.5, 0], atol=0.02)

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from foldtrack.vision.fourier import (
+    dft_matrix,
     find_peak,
     gaussian_label,
     recentred,
     to_cells,
     to_spectra,
     transforms,
-    waves,
 )
 
 SHAPES = [(16, 20), (15, 9), (2, 7)]
@@ -16,7 +16,7 @@ SHAPES = [(16, 20), (15, 9), (2, 7)]
 
 def shifted(x, dx, dy):
     rows, columns = x.shape[1:]
-    forward, inverse = transforms(waves(rows), waves(columns))
+    forward, inverse = transforms(dft_matrix(rows), dft_matrix(columns))
     return to_cells(recentred(to_spectra(x, forward), dx / columns, dy / rows), inverse)
 
 

@@ -39,25 +39,14 @@ def _level(value: np.float32) -> np.int32:
     return np.int32(value * np.float32(_LEVELS / 256) + np.float32(0.5 * _LEVELS / 256)) & (_LEVELS - 1)
 
 
-@subroutine
-def _bins_of(patch: Floats3) -> Bins:
+@kernel
+def bins_of(patch: Floats3) -> Bins:
     bins = np.empty((patch.shape[1], patch.shape[2]), np.uint16)
     channels, flat = patch.reshape(len(patch), -1), bins.reshape(-1)
     red, green, blue = channels[0], channels[len(patch) // 2], channels[len(patch) - 1]
     for i in range(len(red)):
         flat[i] = (_level(red[i]) * _LEVELS + _level(green[i])) * _LEVELS + _level(blue[i])
     return bins
-
-
-@kernel
-def pixel_likelihoods(colours: ColourModel, patch: Floats3) -> Floats2:
-    """The target's probability for each pixel."""
-    bins = _bins_of(patch)
-    likelihoods = np.empty(bins.shape, np.float32)
-    for y in range(bins.shape[0]):
-        for x in range(bins.shape[1]):
-            likelihoods[y, x] = colours[3, bins[y, x]]
-    return likelihoods
 
 
 @kernel
@@ -70,7 +59,7 @@ def describe_colours(colours: ColourModel, patch: Floats3, cells: Floats3) -> Bi
     _, height, width = patch.shape
     if cells.shape != (4, height // CELL, width // CELL):
         raise ValueError("the cells do not fit the patch")
-    bins, posterior = _bins_of(patch), colours[3]
+    bins, posterior = bins_of(patch), colours[3]
     quarter, half = np.float32(0.25), np.float32(0.5)
     sums = np.empty((3, width), np.float32)
     unit, brightness = np.float32(1 / (255 * CELL * CELL)), np.float32(0)
@@ -99,18 +88,53 @@ def describe_colours(colours: ColourModel, patch: Floats3, cells: Floats3) -> Bi
     return bins
 
 
+@subroutine
+def _fade(colours: ColourModel, rate: Single) -> None:
+    keep = np.float32(1) - rate
+    for row in range(2):
+        for i in range(_BINS):
+            # Flushing the smallest shares keeps them from decaying into slow subnormal numbers.
+            colours[row, i] = colours[row, i] * keep if colours[row, i] > np.float32(1e-12) else np.float32(0)
+
+
+@subroutine
+def _renew_posterior(colours: ColourModel, rate: Single) -> None:
+    inside, outside, first, posterior = colours[0], colours[1], colours[2], colours[3]
+    for i in range(_BINS if rate == 1 else 0):
+        first[i] = inside[i]
+    pull = np.float32(_KEPT * rate)
+    for i in range(_BINS):
+        inside[i] += pull * (first[i] - inside[i])
+        posterior[i] = inside[i] / (inside[i] + outside[i] + np.float32(_UNSEEN))
+
+
+@kernel
+def learn_masked_colours(colours: ColourModel, bins: Bins, mask: Floats2, rate: Single) -> None:
+    """Blend in a patch, given the target's share of each 2x2 block of it. A rate of 1 starts afresh."""
+    if bins.shape != (2 * mask.shape[0], 2 * mask.shape[1]):
+        raise ValueError("the mask does not fit the patch")
+    area = np.float32(0)
+    for y in range(mask.shape[0]):
+        for x in range(mask.shape[1]):
+            area += mask[y, x]
+    inside_vote, outside_vote = rate / (2 * area + 1e-6), rate / (2 * (mask.size - area) + 1e-6)
+    _fade(colours, rate)
+    for y in range(bins.shape[0]):
+        for x in range(mask.shape[1]):
+            colour, share = bins[y, 2 * x + y % 2], mask[y // 2, x]
+            colours[0, colour] += share * inside_vote
+            colours[1, colour] += (1 - share) * outside_vote
+    _renew_posterior(colours, rate)
+
+
 @kernel
 def learn_colours(colours: ColourModel, bins: Bins, target: Box, around: Box, rate: Single) -> None:
     """Blend in a patch, given the two boxes in its pixels. A rate of 1 starts afresh."""
     left, right = int(max(around[0], 0)), int(min(around[0] + around[2] + 1, bins.shape[1]))
     top, bottom = int(max(around[1], 0)), int(min(around[1] + around[3] + 1, bins.shape[0]))
-    inside, outside, first, posterior = colours[0], colours[1], colours[2], colours[3]
+    inside, outside = colours[0], colours[1]
     inside_total = outside_total = 1e-6
-    keep = np.float32(1) - rate
-    for i in range(_BINS):
-        # Flushing the smallest shares keeps them from decaying into slow subnormal numbers.
-        inside[i] = inside[i] * keep if inside[i] > np.float32(1e-12) else np.float32(0)
-        outside[i] = outside[i] * keep if outside[i] > np.float32(1e-12) else np.float32(0)
+    _fade(colours, rate)
     for counting in (True, False):
         for y in range(top, bottom):
             v = 2 * (y + 0.5 - target[1]) / target[3] - 1
@@ -125,16 +149,11 @@ def learn_colours(colours: ColourModel, bins: Bins, target: Box, around: Box, ra
                     inside_total += max(1 - _CORNER_FALL * (u * u + v * v), 0.0)
                 else:
                     inside[bins[y, x]] += max(1 - _CORNER_FALL * (u * u + v * v), 0.0) * (rate / inside_total)
-    for i in range(_BINS if rate == 1 else 0):
-        first[i] = inside[i]
-    pull = np.float32(_KEPT * rate)
-    for i in range(_BINS):
-        inside[i] += pull * (first[i] - inside[i])
-        posterior[i] = inside[i] / (inside[i] + outside[i] + np.float32(_UNSEEN))
+    _renew_posterior(colours, rate)
 
 
 @brief_kernel
-def kinship(colours: ColourModel, bins: Bins, box: Box) -> float:
+def bhattacharyya(colours: ColourModel, bins: Bins, box: Box) -> float:
     """From 0 to about 1: whether the colours that set the target apart are in a box, in their usual shares.
 
     The likelihood cannot tell that: it is high for anything with one of them. This is Bhattacharyya's

@@ -49,7 +49,7 @@ def gaussian_label(shape: Shape, sigma: float) -> Floats:
     return np.outer(down, across).astype(np.float32)
 
 
-def waves(n: int, places: NDArray[Any] | None = None) -> NDArray[np.complex128]:
+def dft_matrix(n: int, places: NDArray[Any] | None = None) -> NDArray[np.complex128]:
     """Frequencies x places: the DFT of a line of n cells, from values at these places or at every cell."""
     places = np.arange(n) if places is None else places
     return np.exp(-2j * np.pi / n * np.outer(cyclic_shifts(n), places))

@@ -1,4 +1,4 @@
-"""The default tracker: a correlation filter locates, past views size and verify, and particles search."""
+"""The default tracker: correlation filters locate, templates align, and a small network refines the box."""
 
 from foldtrack.trackers.default.tracker import Tracker
 

@@ -1,6 +1,7 @@
 """Where to look for a missing target: particles, weighed by colour, at a fixed cost for each frame."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -38,29 +39,29 @@ def size_of(box: Box) -> float:
     return max(math.sqrt(box.w * box.h), 4.0)
 
 
-class Proposals:
-    def __init__(self, colours: ColourModel) -> None:
-        self._colours = colours
-        self._rng = np.random.default_rng(0)
-        self._visited = np.full((_REMEMBERED, 2), np.inf)
-        self._roaming = False
+class Sweep(NamedTuple):
+    """How far a search has come. Each draw gives a new one."""
+
+    draws: int = 0
+    visited: Doubles2 = np.full((_REMEMBERED, 2), np.inf)
 
     def draw(
-        self, image: Image, expected: Box, spread: float, usual_likelihood: float, count: int
-    ) -> list[Box]:
-        """The likeliest boxes apart from the expected one, which may be off by `spread` target sizes."""
-        if spread > _ROAM_FROM and self._rng.random() < _RESIZED_SHARE:
-            growth = math.exp(_RESIZING * self._rng.standard_normal())
+        self, image: Image, colours: ColourModel, likelihood: float, expected: Box, spread: float, count: int
+    ) -> tuple[list[Box], "Sweep"]:
+        """The likeliest boxes apart from the expected one, which may be off by `spread` target sizes.
+
+        `likelihood` is what the colours in the target's box usually have.
+        """
+        rng, visited = np.random.default_rng(self.draws), self.visited.copy()
+        if spread > _ROAM_FROM and rng.random() < _RESIZED_SHARE:
+            growth = math.exp(_RESIZING * rng.standard_normal())
             expected = expected.scaled(growth, growth)
-        size, centre = size_of(expected), expected.centre
-        self._roaming = spread >= _ROAM_FROM and not self._roaming
-        cx, cy = (self._rng.random(2) * (image.width, image.height)).tolist() if self._roaming else centre
+        size, roaming = size_of(expected), spread >= _ROAM_FROM and self.draws % 2
+        cx, cy = (rng.random(2) * (image.width, image.height)).tolist() if roaming else expected.centre
         region = _region(image, cx, cy, _REGION * size)
-        dice = self._rng.random((_EVEN_PARTICLES, 2)), self._rng.standard_normal((_NEAR_PARTICLES, 2))
-        places = _propose(
-            image, self._colours, usual_likelihood, region, expected, size, spread, dice, self._visited, count
-        )
-        return [Box(x, y, expected.w, expected.h) for x, y in places.tolist()]
+        dice = rng.random((_EVEN_PARTICLES, 2)), rng.standard_normal((_NEAR_PARTICLES, 2))
+        places = _propose(image, colours, likelihood, region, expected, size, spread, dice, visited, count)
+        return [Box(x, y, expected.w, expected.h) for x, y in places.tolist()], Sweep(self.draws + 1, visited)
 
 
 def _region(image: Image, cx: float, cy: float, side: float) -> Box:

@@ -7,27 +7,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldtrack.box import Box
+from foldtrack.trackers.default.crops import CONTEXT, MASK_SIDE
 from foldtrack.trackers.default.features import CHANNELS, LIKELIHOOD, cell_maps
 from foldtrack.vision.algebra import products
 from foldtrack.vision.arrays import Floats, Floats2, Floats3, Floats5
-from foldtrack.vision.bounded_filter import UPSAMPLING, interpolation, respond
-from foldtrack.vision.colour import Bins, ColourModel, kinship, learn_colours
+from foldtrack.vision.colour import Bins, ColourModel, bhattacharyya
 from foldtrack.vision.fhog import CELL, FHOG_CHANNELS
 from foldtrack.vision.fourier import (
     Spectra,
     Transform,
     cyclic_shifts,
+    dft_matrix,
     gaussian_label,
     hann_window,
     recentred,
     to_spectra,
     transforms,
-    waves,
 )
 from foldtrack.vision.image import Image
-from foldtrack.vision.kernels import kernel, subroutine
+from foldtrack.vision.kernels import brief_kernel, kernel, subroutine
+from foldtrack.vision.regularised_dcf import UPSAMPLING, interpolation, respond
 
-_SIDE = 32
+_SIDE = 24
 """Cells."""
 _REACH = 3.6
 """The window's side over the target's, sqrt(w h)."""
@@ -44,6 +45,9 @@ _GRADIENT_CHANNELS = 9
 """FHOG is reduced to its main components on the first view, which costs little accuracy."""
 _COLOUR_GAINS = (1.5, 1.3, 2.5, 2.5)
 _COLOUR_CORE = 0.9
+_MASK_BLUR = 5.0
+"""In the mask's own pixels. The outline itself is among the most useful of features."""
+_LEAST_RELIABILITY = 0.1
 
 _SQUARED_SHIFTS = (cyclic_shifts(UPSAMPLING * _SIDE) * np.float32(_REACH / (UPSAMPLING * _SIDE))) ** 2
 DISTANCES = 1 - 1 / (1 + np.add.outer(_SQUARED_SHIFTS, _SQUARED_SHIFTS))
@@ -52,7 +56,7 @@ DISTANCES = 1 - 1 / (1 + np.add.outer(_SQUARED_SHIFTS, _SQUARED_SHIFTS))
 LABEL = gaussian_label((_SIDE, _SIDE), _LABEL_WIDTH * _SIDE / _REACH)
 
 _TAPER = hann_window((_SIDE, _SIDE)).ravel() ** np.float32(_TAPER_POWER)
-_FORWARD = transforms(waves(_SIDE), waves(_SIDE))[0]
+_FORWARD = transforms(dft_matrix(_SIDE), dft_matrix(_SIDE))[0]
 _INTERPOLATE = interpolation(_SIDE)
 _NO_FILTERS = np.empty((0, 0, 0, 0, 0), np.float32)
 
@@ -78,8 +82,8 @@ class Window:
         self._across, self._down = _SIDE / _REACH * elongation, _SIDE / _REACH / elongation
         self._means = _moving_means(self._down), np.ascontiguousarray(_moving_means(self._across).T)
         self.support = _support(self._down), _support(self._across)
-        maps, bins = cell_maps(image, self._region(box), _SIDE, colours)
-        self._learn_colours(bins, self._in_pixels(0.0, 0.0), 1.0)
+        self._mask_to_cells = _mask_means(self._down), np.ascontiguousarray(_mask_means(self._across).T)
+        maps, _ = cell_maps(image, self._region(box), _SIDE, colours)
         self._basis = _basis_for(maps[:FHOG_CHANNELS] * (np.outer(*self.support) > 0))
 
     def sample(self, image: Image, box: Box, filters_hat: Floats5 = _NO_FILTERS) -> Sample:
@@ -95,12 +99,13 @@ class Window:
         dx, dy = self._shift(sample, box)
         return recentred(sample.features_hat, dx / _SIDE, dy / _SIDE)
 
-    def learn_colours(self, sample: Sample, box: Box, rate: float) -> None:
-        self._learn_colours(sample.bins, self._in_pixels(*self._shift(sample, box)), rate)
+    def reliability(self, shares: Floats2) -> Floats2:
+        """For each cell of the support, how far the filter may rely on it, given the network's mask."""
+        return _reliability(shares, self._mask_to_cells)
 
-    def kinship(self, sample: Sample, box: Box) -> float:
+    def bhattacharyya(self, sample: Sample, box: Box) -> float:
         core = self._in_pixels(*self._shift(sample, box)).scaled(_COLOUR_CORE, _COLOUR_CORE)
-        return kinship(self._colours, sample.bins, core)
+        return bhattacharyya(self._colours, sample.bins, core)
 
     def _region(self, box: Box) -> Box:
         return box.scaled(_SIDE / self._across, _SIDE / self._down)
@@ -115,19 +120,9 @@ class Window:
             CELL * (_SIDE / 2 + dx), CELL * (_SIDE / 2 + dy), CELL * self._across, CELL * self._down
         )
 
-    def _learn_colours(self, bins: Bins, target: Box, rate: float) -> None:
-        margin = (target.w + target.h) / 2
-        learn_colours(
-            self._colours,
-            bins,
-            target,
-            Box.around(*target.centre, target.w + margin, target.h + margin),
-            rate,
-        )
 
-
-def _offsets() -> Floats:
-    return np.arange(_SIDE, dtype=np.float32) + np.float32(0.5 - _SIDE / 2)
+def _offsets(side: int = _SIDE) -> Floats:
+    return np.arange(side, dtype=np.float32) + np.float32(0.5 - side / 2)
 
 
 def _cover(offsets: NDArray[Any], length: float) -> Floats:
@@ -145,6 +140,12 @@ def _moving_means(length: float) -> Floats:
     return _cover(cyclic_shifts(UPSAMPLING * _SIDE)[:, None] / UPSAMPLING - _offsets(), length) / length
 
 
+def _mask_means(length: float) -> Floats:
+    """A matrix that averages a mask around each cell of the support."""
+    centres = _offsets()[_support(length) > 0] * np.float32(MASK_SIDE / CONTEXT / length)
+    return _cover(centres[:, None] - _offsets(MASK_SIDE), _MASK_BLUR) / _MASK_BLUR
+
+
 def _basis_for(gradients: Floats) -> Floats:
     rows = gradients.reshape(FHOG_CHANNELS, -1)
     basis = np.zeros((_GRADIENT_CHANNELS + len(_COLOUR_GAINS), CHANNELS), np.float32)
@@ -152,6 +153,16 @@ def _basis_for(gradients: Floats) -> Floats:
     basis[:_GRADIENT_CHANNELS, :FHOG_CHANNELS] = components[:, -_GRADIENT_CHANNELS:].T
     basis[_GRADIENT_CHANNELS:, LIKELIHOOD:] = np.diag(_COLOUR_GAINS)
     return basis
+
+
+@brief_kernel
+def _reliability(shares: Floats2, means: Transform) -> Floats2:
+    cells = np.dot(np.dot(means[0], shares), means[1])
+    flat = cells.reshape(-1)
+    gain = 2 / (min(2 * flat.max(), 1.0) + 1e-6)  # A faint mask still tells which cells are best.
+    for i in range(len(flat)):
+        flat[i] = _LEAST_RELIABILITY + (1 - _LEAST_RELIABILITY) * min(gain * flat[i], 1.0)
+    return cells
 
 
 @subroutine

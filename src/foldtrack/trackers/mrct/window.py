@@ -12,11 +12,11 @@ from foldtrack.vision.fhog import CELL, FHOG_CHANNELS, fhog
 from foldtrack.vision.fourier import (
     Spectra,
     Transform,
+    dft_matrix,
     gaussian_label,
     hann_window,
     to_spectra,
     transforms,
-    waves,
 )
 from foldtrack.vision.histograms import BINS, extremes, intensity_histograms, rank_histograms
 from foldtrack.vision.image import Image, patch_of, to_grey
@@ -61,7 +61,7 @@ def window_for(image: Image, box: Box, grid: int, features: Collection[str], ass
     shape = rows, columns = _grid_shape(box, width, height, grid)
     target_cells = math.sqrt(box.w * box.h * rows * columns / (width * height))
     label = gaussian_label(shape, max(_LABEL_WIDTH * target_cells, _MIN_LABEL_CELLS))
-    fine = transforms(waves(rows), waves(columns), np.float64)
+    fine = transforms(dft_matrix(rows), dft_matrix(columns), np.float64)
     first = patch_of(image, Box.around(*box.centre, width, height), CELL * rows, CELL * columns)
     hog, intensity, iif = (name in features for name in FEATURES)
     return Window(
@@ -75,7 +75,7 @@ def window_for(image: Image, box: Box, grid: int, features: Collection[str], ass
         bool(not assume_rgb and first[0].sum() < first[-1].sum()),
         hann_window(shape).ravel(),
         fine_spectra(label[None].astype(np.float64), fine[0]).reshape(2, -1),
-        transforms(waves(rows), waves(columns))[0],
+        transforms(dft_matrix(rows), dft_matrix(columns))[0],
         *fine,
     )
 

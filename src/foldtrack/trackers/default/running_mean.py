@@ -4,7 +4,7 @@ _LEAST = 0.01
 """Below this a score is noise, as on a blank picture, and must not be blown up into confidence."""
 
 
-class Usual:
+class RunningMean:
     """What a score has usually been on the target: the plain mean at first, then a running mean."""
 
     def __init__(self, guess: float, rate: float) -> None:

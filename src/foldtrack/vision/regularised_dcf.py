@@ -1,4 +1,4 @@
-"""A linear correlation filter that may weigh only the cells on the target, so that its window can be wide.
+"""A spatially regularised DCF: it may weigh only the cells on the target, so that its window can be wide.
 
 It minimises, over every cyclic shift of every past sample x with its label y,
 
@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foldtrack.vision.arrays import Floats, Floats1, Floats3, Floats5, Single
-from foldtrack.vision.fourier import Spectra, Transform, to_cells, to_spectra, transforms, waves
+from foldtrack.vision.arrays import Floats, Floats1, Floats2, Floats3, Floats5, Single
+from foldtrack.vision.fourier import Spectra, Transform, dft_matrix, to_cells, to_spectra, transforms
 from foldtrack.vision.kernels import kernel, subroutine
 
 _TINY = np.float32(1e-20)
@@ -22,11 +22,13 @@ UPSAMPLING = 2
 """Points of the response for each cell."""
 
 
-class BoundedFilter(NamedTuple):
+class RegularisedDCF(NamedTuple):
     """Its arrays change in place."""
 
     weights: Floats3
     """For the cells in the support, and over it."""
+    reliability: Floats2
+    """For those cells, a further factor of the support, from 0 to 1. It may be changed."""
     covariance: Floats3
     """Pairs of channels in the lower triangle x (real, imaginary) x frequencies."""
     goal_hat: Spectra
@@ -36,20 +38,21 @@ class BoundedFilter(NamedTuple):
     inverse: Transform
 
 
-def bounded_filter(
+def regularised_dcf(
     first_hat: Spectra, label: Floats, down: Floats, across: Floats, ridge: float
-) -> BoundedFilter:
+) -> RegularisedDCF:
     """For square samples and an even label. The support is a profile down the rows times one across."""
     channels, side = len(first_hat), len(label)
-    label_hat = to_spectra(label[None], transforms(waves(side), waves(side))[0])[0, 0].ravel()
+    label_hat = to_spectra(label[None], transforms(dft_matrix(side), dft_matrix(side))[0])[0, 0].ravel()
     rows, columns = np.flatnonzero(down), np.flatnonzero(across)
-    model = BoundedFilter(
+    model = RegularisedDCF(
         np.zeros((channels, len(rows), len(columns)), np.float32),
+        np.ones((len(rows), len(columns)), np.float32),
         np.zeros((channels * (channels + 1) // 2, 2, len(label_hat)), np.float32),
         np.zeros((channels, 2, side // 2 + 1, side), np.float32),
         label_hat,
         float(ridge * side * side),
-        *transforms(waves(side, rows) * down[rows], waves(side, columns) * across[columns]),
+        *transforms(dft_matrix(side, rows) * down[rows], dft_matrix(side, columns) * across[columns]),
     )
     remember(model, first_hat, 1.0)
     return model
@@ -57,7 +60,7 @@ def bounded_filter(
 
 def interpolation(side: int) -> Transform:
     """The transform for `respond`."""
-    between = waves(side, np.arange(UPSAMPLING * side) / UPSAMPLING)
+    between = dft_matrix(side, np.arange(UPSAMPLING * side) / UPSAMPLING)
     between[side // 2] = (
         0  # Between cells the highest frequency's sign is ambiguous, and would tilt the peak.
     )
@@ -82,18 +85,18 @@ def respond(filters_hat: Floats5, sample_hat: Spectra, interpolate: Transform) -
     return to_cells(totals_hat, interpolate)
 
 
-def remember(model: BoundedFilter, sample_hat: Spectra, rate: float) -> None:
+def remember(model: RegularisedDCF, sample_hat: Spectra, rate: float) -> None:
     """Blend in a sample with the target at its centre. The filter changes only in `solve`."""
     _accumulate(model, sample_hat, rate, rate)
 
 
-def reject(model: BoundedFilter, sample_hat: Spectra, weight: float) -> None:
+def reject(model: RegularisedDCF, sample_hat: Spectra, weight: float) -> None:
     """Add a negative sample: all its shifts are labelled 0."""
     _accumulate(model, sample_hat, weight, 0.0)
 
 
 @kernel
-def _accumulate(model: BoundedFilter, sample_hat: Spectra, weight: Single, rate: Single) -> None:
+def _accumulate(model: RegularisedDCF, sample_hat: Spectra, weight: Single, rate: Single) -> None:
     """At each frequency, add weight x x^H. The past fades, and the goal follows the label, by `rate`."""
     if sample_hat.shape != model.goal_hat.shape:
         raise ValueError("the sample differs in shape from the first")
@@ -129,17 +132,36 @@ def _multiply(covariance: Floats3, filter_hat: Spectra) -> Spectra:
     return product_hat
 
 
+@subroutine
+def _reliable(cells: Floats3, reliability: Floats2) -> Floats3:
+    scaled = np.empty(cells.shape, np.float32)
+    for c in range(len(cells)):
+        for y in range(cells.shape[1]):
+            for x in range(cells.shape[2]):
+                scaled[c, y, x] = cells[c, y, x] * reliability[y, x]
+    return scaled
+
+
+@subroutine
+def _filter_of(model: RegularisedDCF, weights: Floats3) -> Spectra:
+    return to_spectra(_reliable(weights, model.reliability), model.forward)
+
+
+@subroutine
+def _weights_for(model: RegularisedDCF, spectra: Spectra) -> Floats1:
+    """The transpose of `_filter_of`."""
+    return _reliable(to_cells(spectra, model.inverse), model.reliability).reshape(-1)
+
+
 @kernel
-def solve(model: BoundedFilter, iterations: int) -> Spectra:
+def solve(model: RegularisedDCF, iterations: int) -> Spectra:
     """Take some steps of conjugate gradients, and return the filter."""
-    solution, residual = model.weights.reshape(-1), to_cells(model.goal_hat, model.inverse).reshape(-1)
+    solution, residual = model.weights.reshape(-1), _weights_for(model, model.goal_hat)
     direction, energy = solution.copy(), 1.0
     # The first round only takes the effect of the starting weights off the residual.
     for iteration in range(iterations + 1):
-        spectra = _multiply(
-            model.covariance, to_spectra(direction.reshape(model.weights.shape), model.forward)
-        )
-        effect, curvature = to_cells(spectra, model.inverse).reshape(-1), 0.0
+        spectra = _multiply(model.covariance, _filter_of(model, direction.reshape(model.weights.shape)))
+        effect, curvature = _weights_for(model, spectra), 0.0
         for i in range(len(effect)):
             effect[i] += np.float32(model.ridge) * direction[i]
             curvature += direction[i] * effect[i]
@@ -152,4 +174,4 @@ def solve(model: BoundedFilter, iterations: int) -> Spectra:
             break
         for i in range(len(effect)):
             direction[i] = residual[i] + (energy / previous * direction[i] if iteration else 0.0)
-    return to_spectra(model.weights, model.forward)
+    return _filter_of(model, model.weights)

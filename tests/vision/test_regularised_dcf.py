@@ -1,22 +1,22 @@
 import numpy as np
 import pytest
 
-from foldtrack.vision.bounded_filter import (
+from foldtrack.vision.fourier import dft_matrix, find_peak, gaussian_label, to_cells, to_spectra, transforms
+from foldtrack.vision.regularised_dcf import (
     UPSAMPLING,
-    bounded_filter,
     interpolation,
+    regularised_dcf,
     reject,
     remember,
     respond,
     solve,
 )
-from foldtrack.vision.fourier import find_peak, gaussian_label, to_cells, to_spectra, transforms, waves
 
 SIDE, CHANNELS, RIDGE = 8, 3, 0.02
 LABEL = gaussian_label((SIDE, SIDE), 1.0)
 DOWN = np.float32([0, 0, 0.5, 1, 1, 0.7, 0, 0])
 ACROSS = np.float32([0, 0.3, 1, 1, 0.8, 0, 0, 0])
-FORWARD, INVERSE = transforms(waves(SIDE), waves(SIDE))
+FORWARD, INVERSE = transforms(dft_matrix(SIDE), dft_matrix(SIDE))
 
 
 def shifts_of(sample):
@@ -33,7 +33,7 @@ def samples(seed, count):
 @pytest.mark.parametrize("negative", [0, 0.6])
 def test_the_solve_equals_dense_least_squares(negative):
     (first, second, other), spectra = samples(0, 3)
-    model = bounded_filter(spectra[0], LABEL, DOWN, ACROSS, RIDGE)
+    model = regularised_dcf(spectra[0], LABEL, DOWN, ACROSS, RIDGE)
     solve(model, 3)
     remember(model, spectra[1], 0.3)
     reject(model, spectra[2], negative)
@@ -57,7 +57,7 @@ def test_the_response_is_the_correlation_at_whole_cells():
 
 def test_the_peak_follows_the_sample():
     [sample], [sample_hat] = samples(3, 1)
-    filter_hat = solve(bounded_filter(sample_hat, LABEL, DOWN, ACROSS, RIDGE), 30)
+    filter_hat = solve(regularised_dcf(sample_hat, LABEL, DOWN, ACROSS, RIDGE), 30)
     moved_hat = to_spectra(np.roll(sample, (2, -1), (1, 2)), FORWARD)
     [response] = respond(filter_hat[None], moved_hat, interpolation(SIDE))
     assert find_peak(response[::UPSAMPLING, ::UPSAMPLING].copy(), False)[:2] == (-1, 2)
@@ -66,4 +66,4 @@ def test_the_peak_follows_the_sample():
 def test_a_spectrum_of_another_shape_is_refused():
     _, [first] = samples(4, 1)
     with pytest.raises(ValueError, match="shape"):
-        remember(bounded_filter(first, LABEL, DOWN, ACROSS, RIDGE), first[:2], 0.1)
+        remember(regularised_dcf(first, LABEL, DOWN, ACROSS, RIDGE), first[:2], 0.1)

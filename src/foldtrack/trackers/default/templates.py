@@ -1,4 +1,4 @@
-"""A dictionary of close views of the target. It tells the target from others, and fits the box to it."""
+"""Close views of the target, as templates with which a box is aligned to a fraction of a pixel."""
 
 import math
 from typing import NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 
 from foldtrack.box import Box
 from foldtrack.trackers.default.features import LIKELIHOOD, cell_maps
-from foldtrack.trackers.default.usual import Usual
+from foldtrack.trackers.default.filters import Peak
 from foldtrack.vision.algebra import blend, inverse_of, products
 from foldtrack.vision.alignment import normal_equations
 from foldtrack.vision.arrays import Doubles2, Floats1, Floats2, Floats3, Floats4
@@ -36,6 +36,10 @@ _SHIFT_GAIN = 0.55
 _STRETCH_GAIN = 0.47
 """Differences between cells understate fine detail's slope, so a whole Gauss-Newton step would overshoot."""
 _MAX_STRETCH = 0.1
+_UNCHANGED_ABOVE = 0.7
+"""A view this like a stored one can place the box more finely than the filters' peak, which is biased."""
+_STILL_BELOW = 0.04
+"""Cells. So can any view, after a shift this small."""
 
 _OFFSETS = np.abs(np.arange(_SIDE) + 0.5 - _SIDE / 2)
 _INSIDE = np.clip(1.1 * _SIDE / 2 / _MARGIN + 0.5 - _OFFSETS, 0, 1)
@@ -48,14 +52,15 @@ Step = tuple[float, float, float, float]
 
 class Match(NamedTuple):
     box: Box
-    similarity: float
-    """To the nearest stored view."""
-    resemblance: float
+    nearest_similarity: float
+    """To the template that is most like it."""
+    overall_similarity: float
     """To that and to the running mean."""
     novelty: float
     """The weight of rough cues. On an unchanged target gradients are exact, and those only add error."""
     step: Step
     """Toward framing the target as the past views do."""
+    descriptor: Floats1
 
     def fitted(self, trust: float) -> Box:
         """The box after that step."""
@@ -64,7 +69,7 @@ class Match(NamedTuple):
         return moved.scaled(_stretch(trust * sx), _stretch(trust * sy))
 
 
-class Views:
+class Templates:
     """The running mean of the target's views, the given view, and the earliest others that differ.
 
     Later views never push those out: each is framed a little worse than the ones that it was fitted to.
@@ -74,36 +79,39 @@ class Views:
         self._colours, self._capacity = colours, capacity
         # The mean comes first, then the given view, then the others.
         self._maps = np.empty((0, LIKELIHOOD + 1, _SIDE, _SIDE), np.float32)
-        self._gists = np.empty((0, FHOG_CHANNELS * _CORE**2), np.float32)
-        self._usual, self._frames = Usual(0.6, 0.03), 0
+        self._descriptors = np.empty((0, FHOG_CHANNELS * _CORE**2), np.float32)
+        self._frames = 0
         self.correct(image, box)
 
     def correct(self, image: Image, box: Box) -> None:
         """Make this view the mean and the given view."""
-        maps, gist = _look(image, box.scaled(_MARGIN, _MARGIN), self._colours)
+        maps, descriptor = _look(image, box.scaled(_MARGIN, _MARGIN), self._colours)
         self._maps = np.concatenate([[maps, maps], self._maps[1 : self._capacity]])
-        self._gists = np.concatenate([[gist, gist], self._gists[1 : self._capacity]])
+        self._descriptors = np.concatenate([[descriptor, descriptor], self._descriptors[1 : self._capacity]])
 
     def match(self, image: Image, box: Box) -> Match:
         region = box.scaled(_MARGIN, _MARGIN)
-        return Match(box, *_match(image, region, self._colours, self._maps, self._gists, _WEIGHTS))
+        return Match(box, *_match(image, region, self._colours, self._maps, self._descriptors, _WEIGHTS))
 
-    def familiarity(self, match: Match) -> float:
-        """A match's resemblance, where the target's usual one is 1."""
-        return match.resemblance / self._usual.value
+    def best_match(self, image: Image, peak: Peak, expected: Box) -> Match:
+        """At the filters' peak, or at the expected box if that is nearly the same and matches better."""
+        match = self.match(image, peak.box)
+        unchanged = match.nearest_similarity > _UNCHANGED_ABOVE or peak.shift < _STILL_BELOW
+        if unchanged and peak.box.iou(expected) > 0.9:
+            return max(match, self.match(image, expected), key=lambda each: each.overall_similarity)
+        return match
 
     def learn(self, image: Image, match: Match, box: Box, trust: float) -> None:
         """Learn that the target is at `box`, after this match. `trust` is from 0 to 1."""
         self._frames += 1
-        self._usual.note(match.resemblance, trust)
         if self._frames % _LEARN_INTERVAL or not trust:
             return
         rate = _LEARN_INTERVAL * trust * max(_RATE, 1 / (self._frames + _FIRST_WEIGHT))
         region = box.scaled(_MARGIN, _MARGIN)
-        maps, gist = _learn(image, region, self._colours, self._maps[0], self._gists[0], rate)
-        if match.similarity < _NEW_BELOW and trust > 0.9 and len(self._maps) <= self._capacity:
+        maps, descriptor = _learn(image, region, self._colours, self._maps[0], self._descriptors[0], rate)
+        if match.nearest_similarity < _NEW_BELOW and trust > 0.9 and len(self._maps) <= self._capacity:
             self._maps = np.concatenate([self._maps, [maps]])
-            self._gists = np.concatenate([self._gists, [gist]])
+            self._descriptors = np.concatenate([self._descriptors, [descriptor]])
 
 
 def _stretch(step: float) -> float:
@@ -138,9 +146,9 @@ def _level_contrast(maps: Floats3) -> None:
 
 
 @subroutine
-def _fill_gist(maps: Floats3, gist: Floats1) -> None:
+def _fill_descriptor(maps: Floats3, descriptor: Floats1) -> None:
     """FHOG's core cells less each channel's mean, at unit length: the product of two is their similarity."""
-    cores, first, energy = gist.reshape(FHOG_CHANNELS, -1), (_SIDE - _CORE) // 2, np.float32(0)
+    cores, first, energy = descriptor.reshape(FHOG_CHANNELS, -1), (_SIDE - _CORE) // 2, np.float32(0)
     for c in range(FHOG_CHANNELS):
         total = np.float32(0)
         for y in range(_CORE):
@@ -152,26 +160,26 @@ def _fill_gist(maps: Floats3, gist: Floats1) -> None:
             cores[c, i] -= total / np.float32(cores.shape[1])
             energy += cores[c, i] * cores[c, i]
     gain = np.float32(1 / (np.sqrt(energy) + 1e-3))
-    for i in range(len(gist)):
-        gist[i] *= gain
+    for i in range(len(descriptor)):
+        descriptor[i] *= gain
 
 
 @kernel
 def _look(image: Image, region: Box, colours: ColourModel) -> tuple[Floats3, Floats1]:
-    """A view: maps of FHOG and the colours' likelihood, and their gist."""
+    """A view: maps of FHOG and the colours' likelihood, and their descriptor."""
     maps = cell_maps(image, region, _SIDE, colours)[0][: LIKELIHOOD + 1]
-    gist = np.empty(FHOG_CHANNELS * _CORE * _CORE, np.float32)
+    descriptor = np.empty(FHOG_CHANNELS * _CORE * _CORE, np.float32)
     _level_contrast(maps)
-    _fill_gist(maps, gist)
-    return maps, gist
+    _fill_descriptor(maps, descriptor)
+    return maps, descriptor
 
 
 @kernel
 def _match(
-    image: Image, region: Box, colours: ColourModel, stored: Floats4, gists: Floats2, weights: Floats3
-) -> tuple[float, float, float, Step]:
-    maps, gist = _look(image, region, colours)
-    similarities, nearest = products(gist.reshape(1, -1), gists)[0], 1
+    image: Image, region: Box, colours: ColourModel, stored: Floats4, descriptors: Floats2, weights: Floats3
+) -> tuple[float, float, float, Step, Floats1]:
+    maps, descriptor = _look(image, region, colours)
+    similarities, nearest = products(descriptor.reshape(1, -1), descriptors)[0], 1
     for n in range(2, len(stored)):
         if similarities[n] > similarities[nearest]:
             nearest = n
@@ -184,15 +192,15 @@ def _match(
     for a in range(4):
         for b in range(5):
             system[a, b] += _COLOUR_WEIGHT * novelty * by_colour[a, b]
-    return similarity, (similarity + similarities[0]) / 2, novelty, _step(system)
+    return similarity, (similarity + similarities[0]) / 2, novelty, _step(system), descriptor
 
 
 @kernel
 def _learn(
-    image: Image, region: Box, colours: ColourModel, mean: Floats3, mean_gist: Floats1, rate: float
+    image: Image, region: Box, colours: ColourModel, mean: Floats3, mean_descriptor: Floats1, rate: float
 ) -> tuple[Floats3, Floats1]:
     """Blend a view into the mean, and return it."""
-    maps, gist = _look(image, region, colours)
+    maps, descriptor = _look(image, region, colours)
     blend(mean.reshape(-1), maps.reshape(-1), rate)
-    _fill_gist(mean, mean_gist)
-    return maps, gist
+    _fill_descriptor(mean, mean_descriptor)
+    return maps, descriptor

@@ -1,0 +1,66 @@
+"""A box that may be the target, and how its scores add up to the odds that it is."""
+
+import math
+from enum import Enum
+from typing import NamedTuple
+
+from foldtrack.box import Box
+from foldtrack.trackers.default.filters import Peak
+from foldtrack.trackers.default.refiner import Refinement
+from foldtrack.trackers.default.templates import Match
+
+# The weights of a logistic model.
+_PRESENCE_WEIGHT = 0.6
+_ERROR_WEIGHT = 1.0
+_SCORE_WEIGHT = 2.0
+"""Of each filter's score, and of the colour consistency."""
+_BIAS = -8.56
+
+_PRESENCE_RANGE = 0.001, 0.995
+"""Nothing that is learned from photographs can be surer than this of video."""
+
+TRACKED_ABOVE = 2.0
+VISIBLE_ABOVE = -0.85
+LOST_BELOW = -2.0
+"""Log odds: a confidence of 0.88, 0.3 and 0.12."""
+OUT_OF_VIEW = -5.0
+
+
+class State(Enum):
+    TRACKED = "visible, and in no doubt"
+    UNCERTAIN = "visible, but something else may be the target"
+    OCCLUDED = "not visible, but a trace of it is followed"
+    LOST = "not followed"
+
+    @property
+    def visible(self) -> bool:
+        return self in (State.TRACKED, State.UNCERTAIN)
+
+    def after(self, log_odds: float) -> "State":
+        """The next state. It takes more to find a target than to keep it."""
+        if log_odds > VISIBLE_ABOVE:
+            return State.TRACKED if log_odds > TRACKED_ABOVE else State.UNCERTAIN
+        return State.LOST if log_odds < LOST_BELOW or self is State.LOST else State.OCCLUDED
+
+
+class Candidate(NamedTuple):
+    box: Box
+    """The filters' peak, aligned with the templates. The network's offsets are from this box."""
+    peak: Peak
+    match: Match
+    refinement: Refinement
+    log_odds: float
+
+    @property
+    def confidence(self) -> float:
+        return 1 / (1 + math.exp(-self.log_odds))
+
+
+def log_odds(peak: Peak, colour_consistency: float, refinement: Refinement) -> float:
+    presence = min(max(refinement.presence, _PRESENCE_RANGE[0]), _PRESENCE_RANGE[1])
+    return (
+        _PRESENCE_WEIGHT * math.log(presence / (1 - presence))
+        - _ERROR_WEIGHT * math.log(refinement.error)
+        + _SCORE_WEIGHT * (min(peak.short_term, 1.0) + min(peak.long_term, 1.0) + colour_consistency)
+        + _BIAS
+    )

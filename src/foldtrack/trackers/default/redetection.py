@@ -1,0 +1,117 @@
+"""While the target is in doubt, looks for something that is more like it, and gathers evidence for that."""
+
+import math
+from typing import NamedTuple
+
+from foldtrack.box import Box
+from foldtrack.trackers.default.appearance import Appearance
+from foldtrack.trackers.default.evidence import Candidate
+from foldtrack.trackers.default.filters import Peak
+from foldtrack.trackers.default.motion import Motion
+from foldtrack.trackers.default.proposals import Sweep, size_of
+from foldtrack.vision.image import Image
+
+_FIRST_SPREAD = 1.5
+_SPREAD_GROWTH = 0.35
+"""How far off the target may be, in its own sizes: at first, and more for each search."""
+_SAME_OBJECT = 0.5
+"""IoU."""
+
+# The filters choose one peak for the network to see: its identity must outweigh these costs.
+_DISTANCE_COST = 0.15
+_CLUTTER_COST = 4.0
+_INCUMBENT_COST = 0.8
+_INCUMBENT_FROM = 0.3
+_WORTH_CHECKING = -0.1
+
+# Then log odds count.
+_MARGIN = 1.5
+"""By which a rival must beat what is being followed."""
+_LEAST_ODDS = 1.0
+_PROVEN_ABOVE = 4.0
+"""The sum of its leads over consecutive frames."""
+_TRIES = 3
+_PROMISING_PRESENCE = 0.8
+"""A rival with no lead is tried again at the network's box: the filters score a wrong size poorly."""
+
+_DISTRACTOR_SPREAD = 4.0
+_DISTRACTOR_ABOVE = 0.2
+
+
+class Redetection(NamedTuple):
+    """The state of a search. Each step gives a new one, so a step that is not committed leaves no trace."""
+
+    sweep: Sweep = Sweep()
+    spread: float = _FIRST_SPREAD
+    rival: Box | None = None
+    """Where something that may be the target was in the last frame."""
+    evidence: float = 0.0
+    tries: int = 0
+
+    def at_rest(self) -> "Redetection":
+        return Redetection(self.sweep)
+
+    def step(
+        self, image: Image, appearance: Appearance, motion: Motion, followed: Candidate, windows: int
+    ) -> tuple[Candidate | None, "Redetection"]:
+        """Look in so many windows. A candidate is given once it has proved better than the followed one."""
+        if self.rival:
+            peak: Peak | None = appearance.filters.follow(image, self.rival)
+            search = self._replace(spread=self.spread + _SPREAD_GROWTH, rival=None)
+        else:
+            search = Redetection(self.sweep, self.spread + _SPREAD_GROWTH)
+            peak, search = search._best_peak(image, appearance, motion, followed, windows)
+        if not peak or peak.box.iou(followed.box) >= _SAME_OBJECT:
+            return None, search
+        found = appearance.examine(image, peak, motion, former=search.sweep.draws % 2 == 0)
+        bar = max(followed.log_odds + _MARGIN, _LEAST_ODDS) + search._remoteness(found.box, motion)
+        lead = found.log_odds - bar
+        search = search._replace(evidence=max(search.evidence + lead, 0.0), tries=search.tries + 1)
+        if search.evidence > _PROVEN_ABOVE:
+            return found, search
+        if lead > 0 or (search.tries < _TRIES and found.refinement.presence > _PROMISING_PRESENCE):
+            search = search._replace(rival=motion.restrained(found.refinement.corrected(found.box, 1.0)))
+        return None, search
+
+    def distractor(
+        self, image: Image, appearance: Appearance, target: Box
+    ) -> tuple[Peak | None, "Redetection"]:
+        """A window clear of the target that holds something like it."""
+        boxes, search = self._draw(image, appearance, target, _DISTRACTOR_SPREAD, 2)
+        box = next((box for box in boxes if not box.overlap(target.scaled(3, 3))), None)
+        peak = appearance.filters.follow(image, box) if box else None
+        return peak if peak and peak.short_term > _DISTRACTOR_ABOVE else None, search
+
+    def _draw(
+        self, image: Image, appearance: Appearance, around: Box, spread: float, count: int
+    ) -> tuple[list[Box], "Redetection"]:
+        colours, likelihood = appearance.refiner.colours, appearance.filters.likelihood.value
+        boxes, sweep = self.sweep.draw(image, colours, likelihood, around, spread, count)
+        return boxes, self._replace(sweep=sweep)
+
+    def _best_peak(
+        self, image: Image, appearance: Appearance, motion: Motion, followed: Candidate, windows: int
+    ) -> tuple[Peak | None, "Redetection"]:
+        filters, expected = appearance.filters, motion.at_sure_size(motion.expected)
+        boxes, search = self._draw(image, appearance, expected, self.spread, windows)
+        if expected.iou(motion.expected) < _SAME_OBJECT and self.sweep.draws % 2:
+            boxes[-1] = expected  # The box may have shrunk onto a part of the target.
+
+        def merit(peak: Peak) -> float:
+            costs = _DISTANCE_COST * self._remoteness(peak.box, motion) + _CLUTTER_COST * peak.clutter
+            return peak.identity * filters.colour_consistency(peak) - costs
+
+        peaks = [filters.second_opinion(followed.peak), *(filters.seek(image, box) for box in boxes)]
+        best = max(
+            (each for each in peaks if each.box.iou(followed.box) < _SAME_OBJECT), key=merit, default=None
+        )
+        incumbent = max(followed.peak.identity * followed.confidence - _INCUMBENT_FROM, 0.0)
+        if not best or merit(best) - _INCUMBENT_COST * incumbent < _WORTH_CHECKING:
+            return None, search
+        return filters.seek(image, best.box) if best.off_centre else best, search
+
+    def _remoteness(self, box: Box, motion: Motion) -> float:
+        """Minus the logarithm of a heavy-tailed prior on the distance from where the target was expected."""
+        expected = motion.at_sure_size(motion.expected)
+        spreads = math.dist(box.centre, expected.centre) / (size_of(expected) * self.spread)
+        return math.log1p(min(spreads, 2.0) ** 2)

@@ -1,0 +1,92 @@
+"""Asks the network what is in and around a box, and keeps the views that it compares a crop with."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from foldtrack.box import Box
+from foldtrack.mask import Mask
+from foldtrack.trackers.default import network
+from foldtrack.trackers.default.crops import CONTEXT, SIDE, CropEncoder
+from foldtrack.vision.arrays import Floats2, Floats3
+from foldtrack.vision.colour import Bins
+from foldtrack.vision.image import Image, patch_of
+
+_COLOUR_RATE = 0.1
+_CORRECTION_RATE = 0.5
+_HALF_TRUSTED_ERROR = 0.15
+"""An edge that is expected to be off by this share of the side moves only half of the way."""
+_LEAST_STRETCH = 0.4
+_GIVEN, _RECENT = 0, 1
+
+
+class Refinement(NamedTuple):
+    """The network's answer for the crop around a box."""
+
+    offsets: list[float]
+    """How far the left, top, right and bottom edge should move, as shares of the box's sides."""
+    error: float
+    """What an edge is likely to be off by after that, in the same unit."""
+    presence: float
+    """The probability that this is the target."""
+    shares: Floats2
+    view: Floats2
+    bins: Bins
+
+    def corrected(self, box: Box, gain: float) -> Box:
+        """The box with so much of each offset."""
+        left, top, right, bottom = self.offsets
+        moved = box.moved(gain * box.w * (left + right) / 2, gain * box.h * (top + bottom) / 2)
+        return moved.scaled(
+            max(1 + gain * (right - left), _LEAST_STRETCH), max(1 + gain * (bottom - top), _LEAST_STRETCH)
+        )
+
+    def mask(self, asked: Box, box: Box) -> Mask:
+        """Inside `box`, if this is the answer for `asked`."""
+        return Mask(self.shares, asked.scaled(CONTEXT, CONTEXT), box)
+
+
+class Refiner:
+    """Its memory is the given view, a recent view, and the target's colours."""
+
+    def __init__(self, image: Image, box: Box) -> None:
+        self._encoder = CropEncoder(_crop(image, box))
+        self.colours = self._encoder.colours
+        self._start_from(image, box, 1.0)
+        self._former_view = self.given.view
+
+    def refine(self, image: Image, box: Box, former: bool = False) -> Refinement:
+        """With `former`, the view that was given before the last correction stands in for the given one."""
+        crop, bins = self._encoder.encode(_crop(image, box))
+        memory = np.array([[self._former_view, self._memory[0, _RECENT]]]) if former else self._memory
+        numbers, shares, view = network.session().run(None, {"crop": crop, "memory": memory})
+        # The network's unit is half of a side.
+        *halves, presence = numbers.tolist()
+        edges, errors = halves[:4], halves[4:]
+        offsets = [
+            (edge - own) / 2 / (1 + (error / 2 / _HALF_TRUSTED_ERROR) ** 2)
+            for edge, own, error in zip(edges, (-1, -1, 1, 1), errors, strict=True)
+        ]
+        return Refinement(offsets, sum(errors) / 8, presence, shares, view, bins)
+
+    def learn(self, refinement: Refinement) -> None:
+        """Take this for the recent view."""
+        self._memory[0, _RECENT] = refinement.view
+        self._encoder.learn(refinement.bins, refinement.shares, _COLOUR_RATE)
+
+    def correct(self, image: Image, box: Box) -> None:
+        """Take this for the given view."""
+        self._former_view = self.given.view
+        self._encoder.learn_box(_crop(image, box), _CORRECTION_RATE)
+        self._start_from(image, box, _CORRECTION_RATE)
+
+    def _start_from(self, image: Image, box: Box, colour_rate: float) -> None:
+        # An empty memory tells the network that whatever fills the box is the target.
+        self._memory = np.zeros(network.session().get_inputs()[1].shape, np.float32)
+        self.given = self.refine(image, box)
+        self._memory[0] = self.given.view
+        self._encoder.learn(self.given.bins, self.given.shares, colour_rate)
+
+
+def _crop(image: Image, box: Box) -> Floats3:
+    return patch_of(image, box.scaled(CONTEXT, CONTEXT), SIDE, SIDE)
