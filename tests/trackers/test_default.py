@@ -1,6 +1,7 @@
 """What the default tracker does beyond the contract that all trackers share."""
 
 import math
+import pickle
 
 import numpy as np
 import pytest
@@ -8,6 +9,9 @@ import pytest
 from foldtrack import Box, Tracker
 from foldtrack.scenes import compose, texture
 from foldtrack.trackers.default.motion import Motion
+from foldtrack.trackers.default.target import Settings, Target
+from foldtrack.vision.reader import FrameReader
+from tests import shapes
 
 BACKGROUND = texture(1, 480, 270, colour=(100, 130, 110), contrast=15)
 TARGET = texture(2, 40, 40, colour=(190, 100, 80), contrast=45)
@@ -112,9 +116,45 @@ def test_something_with_only_one_of_the_targets_colours_is_not_taken_for_it():
 
 
 def test_a_lost_box_goes_back_to_its_last_sure_size():
-    motion = Motion(START, 480, 270)
+    motion = Motion.at_rest(START, 480, 270, resize=True)
     for box in (START.scaled(1.5, 1.5), Box(460.0, 110.0, 30.0, 30.0)):
-        motion.advance(box, 1)
-        motion.vouch()
-    motion.recall_size()
-    assert motion.box == Box.around(475, 125, 60, 60)
+        motion = motion.advanced(box).vouched()
+    assert motion.at_sure_size(motion.box) == Box.around(475, 125, 60, 60)
+
+
+def test_proposing_changes_nothing_in_any_state():
+    path = [START.moved(4 * k, 0) for k in range(45)] + [Box(400, 30, 40, 40)] * 15
+    frames = [scene(box, (WALL, Box(150, 60, 130, 140))) for box in path]
+    reader = FrameReader(frames[0])
+    target, states, jumps = Target(reader.read(frames[0]), START, Settings(2, 2.0, 12, True, True)), set(), 0
+    for image in map(reader.read, frames[1:]):
+        before = pickle.dumps(target)
+        proposal = target.propose(image, 1.0)
+        assert pickle.dumps(target) == before
+        assert target.commit(image, proposal, proposal.best).visible == target.state.visible
+        states.add(target.state.name)
+        jumps += proposal.redetected is not None
+    assert states >= {"TRACKED", "UNCERTAIN", "LOST"} and jumps
+
+
+@pytest.mark.parametrize("name", shapes.SHAPES)
+def test_the_mask_is_the_shape_from_the_first_frame_on(name):
+    tracker = Tracker(shapes.FRAMES[0], shapes.box_of(name, 0))
+    for frame, pixels in enumerate(shapes.FRAMES):
+        if frame:
+            tracker.update(pixels)
+        assert tracker.mask().dtype == bool
+        assert shapes.iou(tracker.mask(), shapes.mask_of(name, frame)) > shapes.GOOD
+
+
+def test_the_mask_is_empty_while_lost_and_follows_a_correction():
+    tracker = Tracker(shapes.FRAMES[0], shapes.box_of("diamond", 0))
+    assert not tracker.update(np.zeros_like(shapes.FRAMES[0])).visible
+    assert tracker.mask().shape == (shapes.HEIGHT, shapes.WIDTH) and not tracker.mask().any()
+    tracker.correct(shapes.FRAMES[5], shapes.box_of("diamond", 5))
+    assert shapes.iou(tracker.mask(), shapes.mask_of("diamond", 5)) > shapes.GOOD
+
+
+def test_bgr_gives_the_mask_of_rgb():
+    rgb, bgr = (Tracker(shapes.FRAMES[0][..., ::order], shapes.box_of("cross", 0)) for order in (1, -1))
+    assert shapes.iou(rgb.mask(), bgr.mask()) > 0.99

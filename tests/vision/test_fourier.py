@@ -23,7 +23,7 @@ def shifted(x, dx, dy):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_the_transforms_equal_an_fft(shape):
     x = np.random.default_rng(0).normal(size=(2, *shape)).astype(np.float32)
-    forward, inverse = transforms(*map(waves, shape))
+    forward, inverse = transforms(*map(dft_matrix, shape))
     x_hat = to_spectra(x, forward)
     np.testing.assert_allclose(x_hat[:, 0] + 1j * x_hat[:, 1], np.fft.rfftn(x, axes=(2, 1)), atol=1e-4)
     np.testing.assert_allclose(to_cells(x_hat, inverse), x, atol=1e-5)

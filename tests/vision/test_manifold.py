@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from foldtrack.vision import manifold
-from foldtrack.vision.fourier import to_spectra, transforms, waves
+from foldtrack.vision.fourier import dft_matrix, to_spectra, transforms
 
 RIDGE, KERNEL_WIDTH, AFFINITY_WIDTH = 1e-4, 1.0, 0.4
 
@@ -31,13 +31,13 @@ def dense(samples, label, weight):
 
 
 def distances_of(samples):
-    axes = [*map(waves, samples.shape[2:])]
+    axes = [*map(dft_matrix, samples.shape[2:])]
     samples_hat = np.array([to_spectra(sample, transforms(*axes)[0]) for sample in samples])
     return manifold.pair_distances(samples_hat, transforms(*axes, np.float64)[1])
 
 
 def by_blocks(samples, label, weight):
-    forward, inverse = transforms(*map(waves, label.shape), np.float64)
+    forward, inverse = transforms(*map(dft_matrix, label.shape), np.float64)
     gram_hat = manifold.gaussian_blocks(distances_of(samples), KERNEL_WIDTH, forward)
     affinity_hat = manifold.gaussian_blocks(distances_of(samples), AFFINITY_WIDTH, forward)
     label_hat = manifold.fine_spectra(label[None], forward).reshape(2, -1)

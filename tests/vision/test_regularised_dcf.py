@@ -30,15 +30,19 @@ def samples(seed, count):
     return cells, np.array([to_spectra(each, FORWARD) for each in cells])
 
 
+@pytest.mark.parametrize("least_reliability", [1, 0.1])
 @pytest.mark.parametrize("negative", [0, 0.6])
-def test_the_solve_equals_dense_least_squares(negative):
+def test_the_solve_equals_dense_least_squares(negative, least_reliability):
     (first, second, other), spectra = samples(0, 3)
     model = regularised_dcf(spectra[0], LABEL, DOWN, ACROSS, RIDGE)
     solve(model, 3)
     remember(model, spectra[1], 0.3)
     reject(model, spectra[2], negative)
 
-    support = np.tile(np.outer(DOWN, ACROSS).ravel(), CHANNELS)
+    model.reliability[:] = np.random.default_rng(1).uniform(least_reliability, 1, model.reliability.shape)
+    support = np.outer(DOWN, ACROSS).ravel()
+    support[support > 0] *= model.reliability.ravel()
+    support = np.tile(support, CHANNELS)
     terms = [(0.7, first, 1), (0.3, second, 1), (negative, other, 0)]
     design = np.vstack([np.sqrt(weight) * shifts_of(sample) * support for weight, sample, _ in terms])
     goal = np.concatenate([np.sqrt(weight) * height * LABEL.ravel() for weight, _, height in terms])

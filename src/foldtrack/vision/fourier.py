@@ -58,7 +58,7 @@ def dft_matrix(n: int, places: NDArray[Any] | None = None) -> NDArray[np.complex
 def transforms(
     down: NDArray[np.complex128], across: NDArray[np.complex128], dtype: Any = np.float32
 ) -> tuple[_Matrices, _Matrices]:
-    """From `waves` for rows and columns: a transform for `to_spectra`, and its adjoint for `to_cells`."""
+    """From a `dft_matrix` for each axis: a transform for `to_spectra`, and its adjoint for `to_cells`."""
     kept = np.arange(len(down) // 2 + 1)
     half = down[kept]
     left = np.vstack([half.conj().view(np.float64), (1j * half.conj()).view(np.float64)])

@@ -5,7 +5,7 @@ from foldtrack.trackers.default import evidence
 from foldtrack.trackers.default.evidence import Candidate
 from foldtrack.trackers.default.filters import Filters, Peak
 from foldtrack.trackers.default.motion import Motion
-from foldtrack.trackers.default.refiner import Refiner
+from foldtrack.trackers.default.refiner import Refiner, crop_of
 from foldtrack.trackers.default.templates import Templates
 from foldtrack.vision.image import Image
 
@@ -13,16 +13,18 @@ _ALIGNED_ABOVE = 0.55
 """Under this short-term score the target is likely covered in part, which would mislead the alignment."""
 _SAME_VIEW_ABOVE = 0.7
 """The network is not asked again about a view whose descriptor is this like the last that it saw."""
-_RECENT_ABOVE = 1.0
+_RECENT_ABOVE = -0.5
 """The log odds that make a view the network's recent one."""
 _RELIABILITY_RATE = 0.1
+_TRUST_SHIFT = 1.0
+"""A target in doubt has often just changed its look, and then learning matters most."""
 
 
 class Appearance:
     def __init__(self, image: Image, box: Box, templates: int) -> None:
         self.refiner = Refiner(image, box)
         self.filters = Filters(image, box, self.refiner.colours, self.refiner.given.shares)
-        self._templates = Templates(image, box, self.refiner.colours, templates)
+        self.templates = Templates(image, box, self.refiner.colours, templates)
 
     def examine(
         self,
@@ -34,16 +36,14 @@ class Appearance:
     ) -> Candidate:
         """Align a peak with the templates, and ask the network about it, unless it looks like `reusable`."""
         consistency = self.filters.colour_consistency(peak)
-        match = self._templates.best_match(image, peak, motion.expected)
+        match = self.templates.best_match(image, peak, motion.expected)
         trust = consistency**2 * min(peak.short_term / _ALIGNED_ABOVE, 1.0) ** 3
         box = motion.restrained(match.fitted(trust))
         if reusable and match.descriptor @ reusable.match.descriptor > _SAME_VIEW_ABOVE:
             refinement = reusable.refinement
         else:
-            refinement = self.refiner.refine(image, box, former)
-        odds = (
-            evidence.log_odds(peak, consistency, refinement) if motion.in_view(box) else evidence.OUT_OF_VIEW
-        )
+            refinement = self.refiner.refine(crop_of(image, box), former)
+        odds = evidence.log_odds(peak, consistency, refinement) if motion.in_view(box) else evidence.HOPELESS
         return Candidate(box, peak, match, refinement, odds)
 
     def learn(self, image: Image, candidate: Candidate, box: Box, lasting: bool, refined: bool) -> None:
@@ -51,15 +51,15 @@ class Appearance:
 
         Unless this is `lasting`, only the short-term filter does. `refined` says that the mask is a new one.
         """
-        trust = candidate.confidence**2
+        trust = evidence.probability(candidate.log_odds + _TRUST_SHIFT) ** 2
         if refined:
             self.filters.rely_on(candidate.refinement.shares, _RELIABILITY_RATE * candidate.confidence)
             if lasting and candidate.log_odds > _RECENT_ABOVE:
                 self.refiner.learn(candidate.refinement)
         self.filters.learn(candidate.peak, box, trust, trust * lasting)
-        self._templates.learn(image, candidate.match, box, trust * lasting)
+        self.templates.learn(image, candidate.match, box, trust * lasting)
 
     def correct(self, image: Image, box: Box) -> None:
         self.refiner.correct(image, box)
         self.filters.correct(image, box, self.refiner.given.shares)
-        self._templates.correct(image, box)
+        self.templates.correct(image, box)

@@ -43,6 +43,12 @@ class CropEncoder:
         self.learn(bins_of(given), _LIKELY_MASK, rate)
 
 
+def likelihoods(encoded: Floats4) -> Floats2:
+    """From the network's input: for each pixel of a mask, how likely its colours are the target's."""
+    rows = encoded[0, 3, ::2] + encoded[0, 3, 1::2]
+    return ((rows[:, ::2] + rows[:, 1::2] + 4) / 12).astype(np.float32)
+
+
 @kernel
 def _encode(crop: Floats3, colours: ColourModel, reverse: bool) -> tuple[Floats4, Bins]:
     """Three channels at a standard contrast about the box's brightness, then the colours' likelihood."""

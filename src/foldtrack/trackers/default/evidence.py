@@ -10,11 +10,11 @@ from foldtrack.trackers.default.refiner import Refinement
 from foldtrack.trackers.default.templates import Match
 
 # The weights of a logistic model.
-_PRESENCE_WEIGHT = 0.6
-_ERROR_WEIGHT = 1.0
+_PRESENCE_WEIGHT = 0.3
+_ERROR_WEIGHT = 2.5
 _SCORE_WEIGHT = 2.0
 """Of each filter's score, and of the colour consistency."""
-_BIAS = -8.56
+_BIAS = -11.9
 
 _PRESENCE_RANGE = 0.001, 0.995
 """Nothing that is learned from photographs can be surer than this of video."""
@@ -23,7 +23,8 @@ TRACKED_ABOVE = 2.0
 VISIBLE_ABOVE = -0.85
 LOST_BELOW = -2.0
 """Log odds: a confidence of 0.88, 0.3 and 0.12."""
-OUT_OF_VIEW = -5.0
+HOPELESS = -5.0
+"""For a box that is mostly out of the frame, or too unlike the target to be worth the network's time."""
 
 
 class State(Enum):
@@ -53,7 +54,11 @@ class Candidate(NamedTuple):
 
     @property
     def confidence(self) -> float:
-        return 1 / (1 + math.exp(-self.log_odds))
+        return probability(self.log_odds)
+
+
+def probability(log_odds: float) -> float:
+    return 1 / (1 + math.exp(-log_odds))
 
 
 def log_odds(peak: Peak, colour_consistency: float, refinement: Refinement) -> float:

@@ -76,7 +76,7 @@ class Peak(NamedTuple):
 
 
 class Filters:
-    """The short-term filter fits the recent frames. The long-term one averages it, over the frames it agrees with."""
+    """The short-term filter fits the recent frames. The long-term one averages it, while the two agree."""
 
     def __init__(self, image: Image, box: Box, colours: ColourModel, shares: Floats2) -> None:
         self._window = Window(image, box, colours)

@@ -7,8 +7,8 @@ import numpy as np
 from foldtrack.box import Box
 from foldtrack.mask import Mask
 from foldtrack.trackers.default import network
-from foldtrack.trackers.default.crops import CONTEXT, SIDE, CropEncoder
-from foldtrack.vision.arrays import Floats2, Floats3
+from foldtrack.trackers.default.crops import CONTEXT, SIDE, CropEncoder, likelihoods
+from foldtrack.vision.arrays import Floats2, Floats3, Floats4
 from foldtrack.vision.colour import Bins
 from foldtrack.vision.image import Image, patch_of
 
@@ -17,6 +17,7 @@ _CORRECTION_RATE = 0.5
 _HALF_TRUSTED_ERROR = 0.15
 """An edge that is expected to be off by this share of the side moves only half of the way."""
 _LEAST_STRETCH = 0.4
+_LEAST_LIKELIHOOD = 0.05
 _GIVEN, _RECENT = 0, 1
 
 
@@ -31,6 +32,7 @@ class Refinement(NamedTuple):
     """The probability that this is the target."""
     shares: Floats2
     view: Floats2
+    encoded: Floats4
     bins: Bins
 
     def corrected(self, box: Box, gain: float) -> Box:
@@ -43,23 +45,27 @@ class Refinement(NamedTuple):
 
     def mask(self, asked: Box, box: Box) -> Mask:
         """Inside `box`, if this is the answer for `asked`."""
-        return Mask(self.shares, asked.scaled(CONTEXT, CONTEXT), box)
+        # The network's shares are smooth. Each pixel's own colour, as further evidence, restores fine parts.
+        colours = likelihoods(self.encoded).clip(_LEAST_LIKELIHOOD, 1 - _LEAST_LIKELIHOOD)
+        shares = self.shares * colours
+        shares /= shares + (1 - self.shares) * (1 - colours)
+        return Mask(shares, asked.scaled(CONTEXT, CONTEXT), box)
 
 
 class Refiner:
     """Its memory is the given view, a recent view, and the target's colours."""
 
     def __init__(self, image: Image, box: Box) -> None:
-        self._encoder = CropEncoder(_crop(image, box))
+        self._encoder = CropEncoder(crop := crop_of(image, box))
         self.colours = self._encoder.colours
-        self._start_from(image, box, 1.0)
+        self._start_from(crop, 1.0)
         self._former_view = self.given.view
 
-    def refine(self, image: Image, box: Box, former: bool = False) -> Refinement:
+    def refine(self, crop: Floats3, former: bool = False) -> Refinement:
         """With `former`, the view that was given before the last correction stands in for the given one."""
-        crop, bins = self._encoder.encode(_crop(image, box))
+        encoded, bins = self._encoder.encode(crop)
         memory = np.array([[self._former_view, self._memory[0, _RECENT]]]) if former else self._memory
-        numbers, shares, view = network.session().run(None, {"crop": crop, "memory": memory})
+        numbers, shares, view = network.session().run(None, {"crop": encoded, "memory": memory})
         # The network's unit is half of a side.
         *halves, presence = numbers.tolist()
         edges, errors = halves[:4], halves[4:]
@@ -67,7 +73,7 @@ class Refiner:
             (edge - own) / 2 / (1 + (error / 2 / _HALF_TRUSTED_ERROR) ** 2)
             for edge, own, error in zip(edges, (-1, -1, 1, 1), errors, strict=True)
         ]
-        return Refinement(offsets, sum(errors) / 8, presence, shares, view, bins)
+        return Refinement(offsets, sum(errors) / 8, presence, shares, view, encoded, bins)
 
     def learn(self, refinement: Refinement) -> None:
         """Take this for the recent view."""
@@ -77,16 +83,16 @@ class Refiner:
     def correct(self, image: Image, box: Box) -> None:
         """Take this for the given view."""
         self._former_view = self.given.view
-        self._encoder.learn_box(_crop(image, box), _CORRECTION_RATE)
-        self._start_from(image, box, _CORRECTION_RATE)
+        self._encoder.learn_box(crop := crop_of(image, box), _CORRECTION_RATE)
+        self._start_from(crop, _CORRECTION_RATE)
 
-    def _start_from(self, image: Image, box: Box, colour_rate: float) -> None:
+    def _start_from(self, crop: Floats3, colour_rate: float) -> None:
         # An empty memory tells the network that whatever fills the box is the target.
         self._memory = np.zeros(network.session().get_inputs()[1].shape, np.float32)
-        self.given = self.refine(image, box)
+        self.given = self.refine(crop)
         self._memory[0] = self.given.view
         self._encoder.learn(self.given.bins, self.given.shares, colour_rate)
 
 
-def _crop(image: Image, box: Box) -> Floats3:
+def crop_of(image: Image, box: Box) -> Floats3:
     return patch_of(image, box.scaled(CONTEXT, CONTEXT), SIDE, SIDE)

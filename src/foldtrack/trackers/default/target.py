@@ -6,17 +6,31 @@ from foldtrack.box import Box
 from foldtrack.estimate import Estimate
 from foldtrack.mask import Mask
 from foldtrack.trackers.default.appearance import Appearance
-from foldtrack.trackers.default.evidence import LOST_BELOW, TRACKED_ABOVE, Candidate, State
+from foldtrack.trackers.default.evidence import (
+    HOPELESS,
+    LOST_BELOW,
+    TRACKED_ABOVE,
+    Candidate,
+    State,
+    probability,
+)
+from foldtrack.trackers.default.filters import Peak
 from foldtrack.trackers.default.motion import Motion
 from foldtrack.trackers.default.redetection import Redetection
+from foldtrack.trackers.default.refiner import Refinement, crop_of
+from foldtrack.vision.arrays import Floats3
 from foldtrack.vision.image import Image
 
 _WEAK_SCORE = 0.72
 """A weaker peak that is off centre gets a window of its own."""
+_FAINT_SCORE = 0.3
+"""While the target is lost, the network is not asked about a weaker peak."""
 _GUESS_ABOVE = 0.25
 """A lost box goes along with a near peak of this score."""
 _FEEDBACK = 0.4
 """The share of the network's offsets that stays in the next frame. More lets its mistakes add up."""
+_MOST_ELONGATION = 12.0
+"""The network has seen no thinner box, so it leaves the edges of one alone."""
 _REUSES = 3
 """Further frames for which one of the network's answers may serve."""
 _SEARCH_INTERVAL = 3
@@ -44,16 +58,27 @@ class Settings(NamedTuple):
 
 
 class Proposal(NamedTuple):
-    followed: Candidate
+    peak: Peak
     """Near where the target was expected."""
+    followed: Candidate | None
+    """At that peak, if it was worth examining."""
     redetected: Candidate | None
     """Elsewhere, and proved to be better."""
     motion: Motion
     redetection: Redetection
 
     @property
-    def best(self) -> Candidate:
+    def best(self) -> Candidate | None:
         return self.redetected or self.followed
+
+
+class _Seen(NamedTuple):
+    """What a mask is made from, if one is asked for."""
+
+    answer: Refinement | Floats3
+    """The network's, or the crop to ask it about."""
+    asked: Box
+    shown: Box
 
 
 class Target:
@@ -65,7 +90,7 @@ class Target:
 
     def _start_from(self, image: Image, box: Box) -> None:
         self.state = State.TRACKED
-        self.mask: Mask | None = self._appearance.refiner.given.mask(box, box)
+        self._seen = _Seen(self._appearance.refiner.given, box, box)
         self._motion = Motion.at_rest(box, image.width, image.height, self._settings.resize)
         # The last candidate that the network itself saw.
         self._refined: Candidate | None = None
@@ -73,51 +98,41 @@ class Target:
 
     def propose(self, image: Image, elapsed: float) -> Proposal:
         """Where the target may be in this frame. Nothing changes."""
-        motion, filters, windows = (
-            self._motion.predicted(elapsed),
-            self._appearance.filters,
-            self._settings.search,
-        )
-        peak = filters.follow(image, motion.expected)
-        if peak.score < _WEAK_SCORE and peak.off_centre:
-            peak, windows = (
-                max(peak, filters.follow(image, peak.box), key=lambda each: each.score),
-                windows - 1,
-            )
+        motion, appearance, windows = self._motion.predicted(elapsed), self._appearance, self._settings.search
+        peak = appearance.filters.follow(image, motion.expected)
+        if peak.score < _WEAK_SCORE and peak.off_centre and self._worth_examining(peak):
+            closer, windows = appearance.filters.follow(image, peak.box), windows - 1
+            peak = max(peak, closer, key=lambda each: each.score)
         reusable = self._refined if self.state is State.TRACKED and self._reuses < _REUSES else None
-        followed = self._appearance.examine(image, peak, motion, reusable)
+        followed = appearance.examine(image, peak, motion, reusable) if self._worth_examining(peak) else None
 
-        redetected, redetection = None, self._redetection
-        urgent = followed.log_odds < 0 or redetection.rival
-        if followed.log_odds > TRACKED_ABOVE:
-            redetection = redetection.at_rest()
-        elif self._settings.search and (urgent or self._frames % _SEARCH_INTERVAL == 0):
-            redetected, redetection = redetection.step(
-                image, self._appearance, motion, followed, max(windows, 1)
-            )
-        return Proposal(followed, redetected, motion, redetection)
+        odds, redetected, search = followed.log_odds if followed else HOPELESS, None, self._redetection
+        if odds > TRACKED_ABOVE:
+            search = search.at_rest()
+        elif self._settings.search and (odds < 0 or search.rival or self._frames % _SEARCH_INTERVAL == 0):
+            redetected, search = search.step(image, appearance, motion, peak, odds, max(windows, 1))
+        return Proposal(peak, followed, redetected, motion, search)
 
-    def commit(self, image: Image, proposal: Proposal, choice: Candidate) -> Estimate:
-        """Take one of the proposal's candidates for the target: change state, move, and then learn."""
+    def commit(self, image: Image, proposal: Proposal, choice: Candidate | None) -> Estimate:
+        """Take one of the proposal's candidates, or none: change state, move, and then learn."""
+        odds = choice.log_odds if choice else HOPELESS
         self._frames += 1
-        self._redetection, self.state = proposal.redetection, self.state.after(choice.log_odds)
-        if self.state is State.LOST:
-            return self._coast(proposal.motion, choice)
+        self._redetection, self.state = proposal.redetection, self.state.after(odds)
+        if not choice or self.state is State.LOST:
+            return Estimate(self._coast(proposal, odds), probability(odds), False)
 
-        refined = not self._refined or choice.refinement is not self._refined.refinement
-        self._refined, self._reuses = (choice, 0) if refined else (self._refined, self._reuses + 1)
-        box, shown = self._place(proposal.motion, choice, refined)
-        self._probation = max(self._probation - (_PROOF if choice.log_odds > _PROVEN_ABOVE else 1), 0)
+        box, shown = self._place(image, proposal.motion, choice)
+        self._probation = max(self._probation - (_PROOF if odds > _PROVEN_ABOVE else 1), 0)
         jumped = self._frames_lost or choice is proposal.redetected
         self._motion = proposal.motion.restarted(box) if jumped else proposal.motion.advanced(box)
         self._frames_lost = 0
         if self.state is State.TRACKED and not self._probation:
             self._motion = self._motion.vouched()
 
-        self._appearance.learn(image, choice, box, not self._probation, refined)
-        if choice.log_odds > _DISTRACTORS_ABOVE and not self._probation:
+        self._appearance.learn(image, choice, box, not self._probation, not self._reuses)
+        if odds > _DISTRACTORS_ABOVE and not self._probation:
             self._learn_distractor(image, box)
-        return Estimate(shown, choice.confidence, self.state.visible)
+        return Estimate(shown, probability(odds), self.state.visible)
 
     def correct(self, image: Image, box: Box) -> None:
         before, followed = self._motion, self.state is not State.LOST
@@ -127,29 +142,47 @@ class Target:
         if followed and box.iou(before.box) > 0.3:
             self._motion = self._motion._replace(velocity=before.velocity)
 
-    def _place(self, motion: Motion, choice: Candidate, refined: bool) -> tuple[Box, Box]:
-        """The box to go on from and the box to report, which bounds the mask."""
-        assert self._refined
-        refinement, gain = choice.refinement, 0.0
-        if self._settings.outline and self._settings.resize:
-            gain = refinement.presence * self._refined.match.novelty
-        if refined:
-            asked, box = choice.box, refinement.corrected(choice.box, _FEEDBACK * gain)
+    def mask(self) -> Mask | None:
+        if not self.state.visible:
+            return None
+        answer, asked, shown = self._seen
+        refinement = answer if isinstance(answer, Refinement) else self._appearance.refiner.refine(answer)
+        return refinement.mask(asked, shown)
+
+    def _worth_examining(self, peak: Peak) -> bool:
+        filters = self._appearance.filters
+        return self.state is not State.LOST or peak.score * filters.colour_consistency(peak) > _FAINT_SCORE
+
+    def _place(self, image: Image, motion: Motion, choice: Candidate) -> tuple[Box, Box]:
+        """The box to go on from, and the box to report."""
+        refinement = choice.refinement
+        if self._refined and refinement is self._refined.refinement:
+            # The box already holds the part of these offsets that was fed back.
+            self._reuses, gain = self._reuses + 1, self._gain(motion, self._refined)
+            box, shown = choice.box, motion.reported(refinement.corrected(choice.box, (1 - _FEEDBACK) * gain))
+            self._seen = _Seen(crop_of(image, box), box, shown)
         else:
-            asked, box = refinement.corrected(choice.box, -_FEEDBACK * gain), choice.box
-        shown = motion.reported(refinement.corrected(asked, gain))
-        self.mask = refinement.mask(asked, shown) if self.state.visible else None
+            self._refined, self._reuses, gain = choice, 0, self._gain(motion, choice)
+            box = refinement.corrected(choice.box, _FEEDBACK * gain)
+            shown = motion.reported(refinement.corrected(choice.box, gain))
+            self._seen = _Seen(refinement, choice.box, shown)
         return box, shown
 
-    def _coast(self, motion: Motion, choice: Candidate) -> Estimate:
-        peak = choice.peak
-        worth_a_guess = peak.score > _GUESS_ABOVE * (1 + peak.shift / 8) and choice.log_odds > LOST_BELOW - 1
+    def _gain(self, motion: Motion, refined: Candidate) -> float:
+        """How much of the network's offsets to take."""
+        elongation = max(motion.given[2:]) / min(motion.given[2:])
+        free = self._settings.outline and self._settings.resize and elongation < _MOST_ELONGATION
+        return refined.refinement.presence * refined.match.novelty if free else 0.0
+
+    def _coast(self, proposal: Proposal, odds: float) -> Box:
+        peak, motion = proposal.peak, proposal.motion
+        worth_a_guess = peak.score > _GUESS_ABOVE * (1 + peak.shift / 8) and odds > LOST_BELOW - 1
         box = peak.box if worth_a_guess else motion.expected
         self._frames_lost += 1
         if self._frames_lost >= _LOST_FOR_GOOD:
             box, self._probation = motion.at_sure_size(box), _PROBATION
-        self._motion, self.mask = motion.coasted(box), None
-        return Estimate(motion.reported(box), choice.confidence, False)
+        self._motion = motion.coasted(box)
+        return motion.reported(box)
 
     def _learn_distractor(self, image: Image, box: Box) -> None:
         if self._settings.negatives and self._frames % _DISTRACTOR_INTERVAL == 0:

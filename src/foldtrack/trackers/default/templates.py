@@ -8,6 +8,7 @@ import numpy as np
 from foldtrack.box import Box
 from foldtrack.trackers.default.features import LIKELIHOOD, cell_maps
 from foldtrack.trackers.default.filters import Peak
+from foldtrack.trackers.default.running_mean import RunningMean
 from foldtrack.vision.algebra import blend, inverse_of, products
 from foldtrack.vision.alignment import normal_equations
 from foldtrack.vision.arrays import Doubles2, Floats1, Floats2, Floats3, Floats4
@@ -40,6 +41,10 @@ _UNCHANGED_ABOVE = 0.7
 """A view this like a stored one can place the box more finely than the filters' peak, which is biased."""
 _STILL_BELOW = 0.04
 """Cells. So can any view, after a shift this small."""
+_IDENTICAL_ABOVE = 0.999
+"""There is then nothing to fit, and on very fine detail each step would magnify the last one's rounding."""
+_FROZEN_ABOVE = 0.9
+"""After such a match, the expected box is tried wherever the peak is."""
 
 _OFFSETS = np.abs(np.arange(_SIDE) + 0.5 - _SIDE / 2)
 _INSIDE = np.clip(1.1 * _SIDE / 2 / _MARGIN + 0.5 - _OFFSETS, 0, 1)
@@ -80,11 +85,12 @@ class Templates:
         # The mean comes first, then the given view, then the others.
         self._maps = np.empty((0, LIKELIHOOD + 1, _SIDE, _SIDE), np.float32)
         self._descriptors = np.empty((0, FHOG_CHANNELS * _CORE**2), np.float32)
-        self._frames = 0
+        self.usual_similarity, self._frames = RunningMean(0.6, 0.03), 0
         self.correct(image, box)
 
     def correct(self, image: Image, box: Box) -> None:
         """Make this view the mean and the given view."""
+        self._frozen = True
         maps, descriptor = _look(image, box.scaled(_MARGIN, _MARGIN), self._colours)
         self._maps = np.concatenate([[maps, maps], self._maps[1 : self._capacity]])
         self._descriptors = np.concatenate([[descriptor, descriptor], self._descriptors[1 : self._capacity]])
@@ -97,13 +103,15 @@ class Templates:
         """At the filters' peak, or at the expected box if that is nearly the same and matches better."""
         match = self.match(image, peak.box)
         unchanged = match.nearest_similarity > _UNCHANGED_ABOVE or peak.shift < _STILL_BELOW
-        if unchanged and peak.box.iou(expected) > 0.9:
+        if self._frozen or (unchanged and peak.box.iou(expected) > 0.9):
             return max(match, self.match(image, expected), key=lambda each: each.overall_similarity)
         return match
 
     def learn(self, image: Image, match: Match, box: Box, trust: float) -> None:
         """Learn that the target is at `box`, after this match. `trust` is from 0 to 1."""
         self._frames += 1
+        self._frozen = match.nearest_similarity > _FROZEN_ABOVE
+        self.usual_similarity.note(match.overall_similarity, trust)
         if self._frames % _LEARN_INTERVAL or not trust:
             return
         rate = _LEARN_INTERVAL * trust * max(_RATE, 1 / (self._frames + _FIRST_WEIGHT))
@@ -184,6 +192,8 @@ def _match(
         if similarities[n] > similarities[nearest]:
             nearest = n
     similarity, shares = similarities[nearest], np.zeros(len(stored), np.float32)
+    if similarity > _IDENTICAL_ABOVE:
+        return similarity, (similarity + similarities[0]) / 2, 0.0, (0.0, 0.0, 0.0, 0.0), descriptor
     novelty = 1 - max(similarity, 0.0) ** 4
     shares[0], shares[1] = 1, _GIVEN_WEIGHT * max(similarities[1], 0.0)
     shares[nearest] += _NEAREST_WEIGHT * similarity**2

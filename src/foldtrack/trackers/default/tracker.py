@@ -64,5 +64,5 @@ class Tracker:
 
     def mask(self) -> NDArray[np.bool_]:
         """The target's pixels in the last frame, as height x width. There are none if it was not visible."""
-        mask = self._target.mask
+        mask = self._target.mask()
         return mask.pixels(self._width, self._height) if mask else np.zeros((self._height, self._width), bool)
