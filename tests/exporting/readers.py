@@ -14,6 +14,7 @@ import datumaro
 import motmetrics
 import supervision
 from pycocotools.coco import COCO
+from vos_benchmark.benchmark import VideoEvaluator
 
 
 def by_datumaro(path, format):
@@ -70,9 +71,8 @@ def by_supervision(folder):
     return {"boxes": boxes, "images": len(dataset)}
 
 
-if __name__ == "__main__":
-    folder = Path(sys.argv[1])
-    readings = {
+def boxes(folder):
+    return {
         "mot file, motmetrics": by_motmetrics(folder / "mot.txt"),
         "mot folder, motmetrics": by_motmetrics(folder / "mot/gt/gt.txt", min_confidence=1),
         "mot folder, datumaro": by_datumaro(folder / "mot", "mot_seq"),
@@ -82,4 +82,33 @@ if __name__ == "__main__":
         "coco folder, datumaro": by_datumaro(folder / "coco", "coco_instances"),
         "yolo folder, supervision": by_supervision(folder / "yolo"),
     }
-    print(json.dumps(readings))
+
+
+def masks(folder):
+    """Each is [frame, class, the pixels' places in the flattened frame]."""
+    with contextlib.redirect_stdout(sys.stderr):
+        coco = COCO(folder / "coco.json")
+    paths = (str(folder / "yolo" / name) for name in ("images/train", "labels/train", "data.yaml"))
+    yolo = supervision.DetectionDataset.from_yolo(*paths, force_masks=True)
+    davis = VideoEvaluator(folder / "truth", folder / "davis/Annotations/480p", skip_first_and_last=False)
+    return {
+        "coco": [
+            [each["image_id"] - 1, coco.cats[each["category_id"]]["name"], places(coco.annToMask(each))]
+            for each in coco.anns.values()
+        ],
+        "coco areas": [each["area"] for each in coco.anns.values()],
+        "yolo": [
+            [int(Path(path).stem[6:]), yolo.classes[label], places(mask)]
+            for path, found in yolo.annotations.items()
+            for mask, label in zip(found.mask if len(found) else [], found.class_id, strict=True)
+        ],
+        "davis J": {int(number): j / 100 for number, j in davis("sequence")[1].items()},
+    }
+
+
+def places(mask):
+    return mask.ravel().nonzero()[0].tolist()
+
+
+if __name__ == "__main__":
+    print(json.dumps({"boxes": boxes, "masks": masks}[sys.argv[1]](Path(sys.argv[2]))))

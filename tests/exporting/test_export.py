@@ -1,8 +1,4 @@
-import json
-import os
-import subprocess
 import xml.etree.ElementTree as ElementTree
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,7 +6,7 @@ from PIL import Image
 
 from foldtrack import FoldtrackError
 from foldtrack.cli import run
-from foldtrack.exporting import FORMATS, SUFFIXES, export
+from foldtrack.exporting import SUFFIXES, export
 from foldtrack.exporting.labels import class_of
 from foldtrack.formats.tracks import write_tracks
 from tests.rendering.clips import rows_of
@@ -26,15 +22,12 @@ NUMBERS = {"car1": 1, "car_2": 2, f"{ODD}x7": 3}
 
 
 @pytest.fixture(scope="module")
-def readings(tmp_path_factory):
-    python = os.environ.get("FOLDTRACK_READERS")
-    if not python:
-        pytest.skip("FOLDTRACK_READERS does not name a Python with tests/exporting/readers.txt installed")
+def readings(tmp_path_factory, read_by_others):
     folder = tmp_path_factory.mktemp("exports")
-    for format in FORMATS:
+    for format in ("mot", "cvat", "coco", "yolo"):
         export(ROWS, folder / (format + SUFFIXES[format]), format, source=FRAMES)
         export(ROWS, folder / format, format, source=FRAMES, images=True)
-    return json.loads(subprocess.check_output([python, Path(__file__).with_name("readers.py"), folder]))
+    return read_by_others("boxes", folder)
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from foldtrack.formats.track_table import TrackTable
 from foldtrack.rendering import PALETTE, paint, render
 from foldtrack.rendering.follow import camera_path
 from foldtrack.scenes import compose
+from tests import shapes
 from tests.rendering.clips import PATTERN, ffmpeg, probe, rows_of, shown
 
 
@@ -30,7 +31,7 @@ def test_boxes_names_and_trails_are_drawn_on_their_own_frames(out):
 def test_odd_boxes_and_names_fit_any_frame(out, size):
     boxes = [(0, 0, 1, 1), (-1e8, -1e8, 3e8, 3e8), (1e8, 1, 0.01, 0.01), (-5, -5, 6, 6)]
     rows = [row for name in ("x" * 100, "Иван <b>", "1") for row in rows_of(boxes, name)]
-    for effect in ("boxes", "blur", "follow"):
+    for effect in ("boxes", "masks", "blur", "follow"):
         assert render([np.zeros(size, np.uint8)] * 4, rows, out, effect).frames == 4
 
 
@@ -90,3 +91,13 @@ def test_tiles_are_the_means_of_their_pixels():
     expected[4:22, 6:30] = np.kron(plane[4:22, 6:30].reshape(3, 6, 2, 12).mean(axis=(1, 3)), np.ones((6, 12)))
     paint.coarsen(plane, np.array([[6, 4, 30, 22]]), np.array([[2, 3]]), False)
     assert np.abs(plane - expected).max() <= 0.5
+
+
+def test_masks_tint_the_shapes_and_not_the_rest_of_their_boxes(out):
+    render(shapes.FRAMES, shapes.ROWS, out, "masks")
+    frame, before = shown(out, (shapes.WIDTH, shapes.HEIGHT))[4], shapes.FRAMES[4]
+    masks = [shapes.mask_of(name, 4) for name in shapes.SHAPES]
+    assert shapes.iou(np.abs(frame - before).max(axis=2) > 25, masks[0] | masks[1]) > shapes.GOOD - 0.05
+    for mask, colour in zip(masks, PALETTE, strict=False):
+        halfway = (before[mask] + np.array(ImageColor.getrgb(colour))) / 2
+        assert np.abs(np.median(frame[mask] - halfway, axis=0)).max() < 8

@@ -13,15 +13,20 @@ from foldtrack.exporting import Format, export
 def command(
     tracks: Annotated[Path, Argument(metavar="TRACKS", help="A track file.")],
     format: Annotated[
-        Format, Option(case_sensitive=False, help="MOTChallenge, CVAT for video, COCO or YOLO.")
+        Format, Option(case_sensitive=False, help="MOTChallenge, CVAT for video, COCO, YOLO or DAVIS.")
     ],
-    output: Annotated[Path, Option("--output", "-o", help="A file; a folder for yolo or with --images.")],
+    output: Annotated[
+        Path, Option("--output", "-o", help="A file; a folder for yolo, davis or with --images.")
+    ],
     source: Annotated[
         str | None, Option(help="The video or images that were tracked. Only mot can do without.")
     ] = None,
     images: Annotated[bool, Option("--images", help="Write the frames too, as a whole dataset.")] = False,
+    masks: Annotated[
+        bool, Option("--masks", help="COCO and YOLO: outline each target inside its box.")
+    ] = False,
 ) -> None:
     """Write tracks as labels for other tools."""
     with progress_bar("Exporting", None) as advance:
-        outcome = export(tracks, output, format, source=source, images=images, progress=advance)
+        outcome = export(tracks, output, format, source=source, images=images, masks=masks, progress=advance)
     print(*outcome.notes, sep="\n", file=sys.stderr)

@@ -17,7 +17,8 @@ def command(
     tracks: Annotated[Path, Argument(metavar="TRACKS", help="Their track file.")],
     output: Annotated[Path, Option("--output", "-o", help="The .mp4 file to write.")],
     effect: Annotated[
-        Effect, Option(help="Draw the targets, hide them (and nothing else), or crop to follow them.")
+        Effect,
+        Option(help="Draw boxes or masks, hide the targets (and nothing else), or crop to follow them."),
     ] = "boxes",
     target: Annotated[
         list[str] | None, Option(metavar="NAME", help="Use only this target; repeat it for more.")

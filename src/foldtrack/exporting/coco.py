@@ -1,9 +1,10 @@
-"""COCO object detection, with each box's track among its attributes."""
+"""COCO boxes or instance masks, with each box's track among its attributes."""
 
 import json
 from collections.abc import Iterable, Iterator
 
 from foldtrack.exporting.labels import Files, Labels
+from foldtrack.exporting.polygons import area, polygons
 
 
 def document(labels: Labels) -> Iterator[str]:
@@ -37,16 +38,24 @@ def _annotations(labels: Labels) -> Iterator[str]:
             {
                 "category_id": labels.class_places[name] + 1,
                 "iscrowd": 0,
-                "segmentation": [],
                 "attributes": {"track_id": number, "name": name},
             }
         ).removeprefix("{")
         for name, number in labels.numbers.items()
     }
     for frame in labels.frames:
-        for place, row, (x, y, right, bottom) in labels.clipped(labels.table.rows_at(frame)):
+        masks = labels.next_masks()
+        for place, row, corners in labels.clipped(labels.table.rows_at(frame)):
+            x, y, right, bottom = corners
             id, w, h = place + 1, right - x, bottom - y
+            size, outline = w * h, "[]"
+            if masks:
+                pieces = polygons(masks[row.id], corners)
+                size, outline = (
+                    sum(map(area, pieces)),
+                    str([each.round(2).ravel().tolist() for each in pieces]),
+                )
             yield (
                 f'{{"id": {id}, "image_id": {frame + 1}, "bbox": [{x:.3f}, {y:.3f}, {w:.3f}, {h:.3f}], '
-                f'"area": {w * h:.4f}, {endings[row.id]}'
+                f'"area": {size:.4f}, "segmentation": {outline}, {endings[row.id]}'
             )

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from foldtrack.formats.track_table import TrackTable
 from foldtrack.formats.tracks import Row
+from foldtrack.mask import Mask
 from foldtrack.media.images import ImageFiles
 from foldtrack.media.source import Source
 
-Files = Iterator[tuple[str, Iterator[str]]]
-"""Paths within a dataset's folder, each with the pieces of its text."""
+Files = Iterator[tuple[str, Iterator[str] | Iterator[bytes]]]
+"""Paths within a dataset's folder, each with the pieces of its content. Each is read before the next."""
 
 UNNAMED_CLASS = "object"
 
@@ -23,9 +24,9 @@ def class_of(name: str) -> str:
     return re.sub(r"[\s_#.-]*\d+$", "", name) or UNNAMED_CLASS
 
 
-def track_numbers(names: list[str]) -> dict[str, int]:
+def track_numbers(names: list[str], most: int = 10**9) -> dict[str, int]:
     """Each target's number from 1: its name if all are such numbers, else its place."""
-    if all(re.fullmatch("[1-9][0-9]{0,8}", name) for name in names):
+    if all(re.fullmatch("[1-9][0-9]{0,8}", name) and int(name) <= most for name in names):
         return {name: int(name) for name in names}
     return {name: place for place, name in enumerate(names, 1)}
 
@@ -33,8 +34,12 @@ def track_numbers(names: list[str]) -> dict[str, int]:
 class Labels:
     """Tracks with the footage that they fit."""
 
-    def __init__(self, table: TrackTable, footage: Source, images: bool) -> None:
+    def __init__(
+        self, table: TrackTable, footage: Source, images: bool, masks: Iterator[dict[str, Mask]] | None
+    ) -> None:
         self.table, self.footage = table, footage
+        self.masks = masks
+        """For each of `frames` in turn, if they were asked for."""
         self.frames = range(table.first, table.last + 1)
         self.numbers = track_numbers(table.names)
         # Sorted, so that videos with the same classes give them the same numbers.
@@ -42,14 +47,17 @@ class Labels:
         places = {name: place for place, name in enumerate(self.classes)}
         self.class_places = {name: places[class_of(name)] for name in table.names}
         self._places = np.arange(len(table.rows))
-        self._own_images: list[Path] = []
+        self.own_images: list[Path] = []
         if isinstance(footage, ImageFiles) and not images:
             stems = {path.stem.casefold() for path in footage.paths}
-            self._own_images = list(footage.paths) if len(stems) == len(footage.paths) else []
+            self.own_images = list(footage.paths) if len(stems) == len(footage.paths) else []
 
     def image_name(self, frame: int) -> str:
         """Labels for images that the user already has carry their names."""
-        return self._own_images[frame].name if self._own_images else f"frame_{frame:06d}.jpg"
+        return self.own_images[frame].name if self.own_images else f"frame_{frame:06d}.jpg"
+
+    def next_masks(self) -> dict[str, Mask]:
+        return next(self.masks) if self.masks else {}
 
     def clipped(self, rows: slice | NDArray[np.intp]) -> Iterator[tuple[int, Row, list[float]]]:
         """For each row whose target can be seen: its place, itself, and its corners in the frame."""

@@ -1,10 +1,11 @@
-"""YOLO detection, in the folders that Ultralytics expects."""
+"""YOLO detection or segmentation, in the folders that Ultralytics expects."""
 
 import json
 from collections.abc import Iterator
 from pathlib import PurePath
 
 from foldtrack.exporting.labels import Files, Labels
+from foldtrack.exporting.polygons import joined, polygons
 
 
 def image_path(labels: Labels, frame: int) -> str:
@@ -19,10 +20,18 @@ def dataset(labels: Labels) -> Files:
     ]
     yield "data.yaml", iter(["train: images/train\nval: images/train\nnames:\n", *names])
     for frame in labels.frames:
-        yield f"labels/train/{PurePath(labels.image_name(frame)).stem}.txt", _lines(labels, frame)
+        lines = _outlines(labels, frame) if labels.masks else _boxes(labels, frame)
+        yield f"labels/train/{PurePath(labels.image_name(frame)).stem}.txt", lines
 
 
-def _lines(labels: Labels, frame: int) -> Iterator[str]:
+def _outlines(labels: Labels, frame: int) -> Iterator[str]:
+    masks, size = labels.next_masks(), (labels.footage.width, labels.footage.height)
+    for _, row, corners in labels.clipped(labels.table.rows_at(frame)):
+        points = joined(polygons(masks[row.id], corners)) / size
+        yield f"{labels.class_places[row.id]} {' '.join(map('{:.6f}'.format, points.ravel().tolist()))}\n"
+
+
+def _boxes(labels: Labels, frame: int) -> Iterator[str]:
     width, height = labels.footage.width, labels.footage.height
     for _, row, (left, top, right, bottom) in labels.clipped(labels.table.rows_at(frame)):
         x, y = (left + right) / 2 / width, (top + bottom) / 2 / height

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from foldtrack.formats.track_table import TracksLike
     from foldtrack.media.source import SourceLike
 
-Effect = Literal["boxes", "blur", "pixelate", "fill", "follow"]
+Effect = Literal["boxes", "masks", "blur", "pixelate", "fill", "follow"]
 Untracked = Literal["keep", "cut"]
 
 EFFECTS: tuple[Effect, ...] = get_args(Effect)

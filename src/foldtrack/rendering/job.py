@@ -34,6 +34,10 @@ class Look(NamedTuple):
             return Hider(table, self.effect, self.margin)
         if self.effect == "boxes":
             return Overlay(table, first)
+        if self.effect == "masks":
+            from foldtrack.rendering.masks import MaskOverlay  # It alone loads the network.
+
+            return MaskOverlay(table, first)
         from foldtrack.rendering.follow import Follower  # It alone loads SciPy.
 
         return Follower(table, first, self.aspect / pixel_aspect, self.zoom)

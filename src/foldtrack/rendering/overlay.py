@@ -17,6 +17,12 @@ WIDE_FONTS = ("Arial Unicode.ttf", "DejaVuSans.ttf", "arial.ttf")
 """Tried for names beyond ASCII, which Pillow's own font mostly lacks."""
 
 
+def target_colours(table: TrackTable, canvas: Canvas) -> Doubles:
+    """Y, U and V x targets."""
+    colours = [canvas.coded(ImageColor.getrgb(PALETTE[i % len(PALETTE)])) for i in range(len(table.names))]
+    return np.array(colours).T.copy()
+
+
 class Overlay:
     """Draws each frame's rows on it. Frames come in order."""
 
@@ -24,9 +30,7 @@ class Overlay:
         self._table = table
         side = min(first.y.shape)
         self._pen = max(2.0, side / 270)
-        self._colours = np.array(
-            [first.coded(ImageColor.getrgb(PALETTE[i % len(PALETTE)])) for i in range(len(table.names))]
-        ).T.copy()
+        self._colours = target_colours(table, first)
         labels = [
             _label(name, max(10, side // 42), int(luma))
             for name, luma in zip(table.names, self._colours[0], strict=True)

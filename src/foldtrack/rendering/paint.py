@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from foldtrack.vision.arrays import Bytes2, Doubles1, Doubles2, Doubles3, Integers1, Integers2
+from foldtrack.vision.arrays import Bytes2, Doubles1, Doubles2, Doubles3, Floats2, Integers1, Integers2
 from foldtrack.vision.kernels import inlined, kernel, subroutine
 
 Plane = Bytes2
@@ -78,6 +78,17 @@ def stamps(plane: Plane, corners: Integers2, sheet: Plane, starts: Integers1) ->
             line, stamp = plane[row, left:right], sheet[row - top, starts[index] :]
             for column in range(len(line)):
                 line[column] = stamp[column]
+
+
+@kernel
+def tint(plane: Plane, shares: Floats2, left: int, top: int, step: int, level: float, value: float) -> None:
+    """Half paint the samples whose shares exceed a level. Each pixel from a corner on has a share."""
+    for y in range(top % step, min(shares.shape[0], step * plane.shape[0] - top), step):
+        line = plane[(top + y) // step, (left + step - 1) // step :]
+        row = shares[y, left % step :]
+        for x in range(min((len(row) + step - 1) // step, len(line))):
+            if row[x * step] > level:
+                line[x] = (line[x] + int(value) + 1) // 2
 
 
 @subroutine
