@@ -153,12 +153,13 @@ def test_real_trackers_follow_a_target(tmp_path, tracker, needs):
     assert 0 < mean.median_ms <= mean.p99_ms
 
 
-def test_nanotrack_gets_its_known_score(shared_data):
+@pytest.mark.parametrize("name", ["nanotrack", "nanotrack-ort"])
+def test_nanotrack_gets_its_known_score(shared_data, name):
     pytest.importorskip("cv2")
     rows = [line.split("\t") for line in (shared_data / "scores.tsv").read_text().splitlines()]
     [known] = [row[4:] for row in rows if row[1:3] == ["Crossing", "NanoTrack"]]
-    spec = f"nanotrack:models={shared_data / 'nanotrack'}"
-    mean = evaluate(shared_data / "otb" / "Crossing", spec, workers=0).only_set.mean("nanotrack")
+    spec = f"{name}:models={shared_data / 'nanotrack'}"
+    mean = evaluate(shared_data / "otb" / "Crossing", spec, workers=0).only_set.mean(name)
     assert [mean.precision, mean.auc, mean.f_score] == pytest.approx(list(map(float, known)), abs=0.02)
 
 

@@ -102,7 +102,7 @@ def _peer(name: str, options: str) -> Entrant:
     load = partial(peers.peer_factory, name, models)
     load()  # A missing library is one message now, and not one for each sequence.
     library, view = ("dlib", _rgb) if name == "dlib" else ("cv2", _bgr)
-    packages = (*DECODING_PACKAGES, "foldtrack.evaluation", library)
+    packages = (*DECODING_PACKAGES, "foldtrack.evaluation", "onnxruntime", library)
     return Entrant(f"{name} {files_digest(models)}", load, view, packages)
 
 

@@ -16,7 +16,7 @@ from foldtrack.evaluation.running import Outcome, run_sequence
 from foldtrack.evaluation.sequence import Run, Sequence
 from foldtrack.evaluation.stored import StoredBoxes, read_run
 from foldtrack.files import PathLike
-from foldtrack.jobs.provenance import Stamps, digest
+from foldtrack.jobs.provenance import Stamps, digest, files_digest
 from foldtrack.jobs.runner import Failure, run_jobs
 from foldtrack.jobs.store import Arrays, Store, footage_digest
 
@@ -93,9 +93,10 @@ class _Task:
 
     @cached_property
     def inputs(self) -> str:
-        """Changes with anything that a tracker is shown."""
+        """Changes with anything that a tracker is shown, or its masks are scored by."""
         sequence = self.sequence
-        return digest(footage_digest(sequence.source), sequence.excerpt_from, len(sequence), self.trials)
+        files = footage_digest(sequence.source), files_digest(sequence.masks)
+        return digest(files, sequence.excerpt_from, len(sequence), self.trials)
 
     def reuse(self, store: Store, name: str, entrant: Entrant) -> bool:
         arrays = store.load(self._slot(entrant), self.inputs)

@@ -25,6 +25,7 @@ MEASURES = (
     "centre_error",
     "overlap",
     "mean_precision",
+    "mask_j",
     "f_score",
     "absence_noticed",
     "false_loss",
@@ -67,6 +68,8 @@ class Scores:
     lost_while_absent: Share
     lost_while_on_target: Share
     update_seconds: Floats
+    mask_j: float
+    """The mean IoU of the masks: DAVIS's region similarity."""
     sequences: int = 1
 
     @property
@@ -133,6 +136,12 @@ def overlaps(boxes: Floats, truth: Floats) -> Floats:
     return np.minimum(np.divide(shared, union, out=np.zeros(len(boxes)), where=shared > 0), 1)
 
 
+def mask_overlap(mask: Flags, truth: Flags) -> float:
+    """The IoU; 1 if both are empty."""
+    union = np.count_nonzero(mask | truth)
+    return np.count_nonzero(mask & truth) / union if union else 1.0
+
+
 def centres(boxes: Floats) -> Floats:
     return boxes[:, :2] + boxes[:, 2:] / 2
 
@@ -168,6 +177,7 @@ def score(truth: Floats, trials: list[Trial], runs: list[Run]) -> Scores:
         lost_while_absent=Share.of(~visible[~present]),
         lost_while_on_target=Share.of(~visible[iou > ON_TARGET]),
         update_seconds=seconds[np.isfinite(seconds)],
+        mask_j=_known_mean(np.concatenate([run.mask_overlaps for run in runs])),
     )
 
 
@@ -183,8 +193,14 @@ def mean_scores(scores: Collection[Scores]) -> Scores:
         lost_while_absent=Share.pooled(each.lost_while_absent for each in scores),
         lost_while_on_target=Share.pooled(each.lost_while_on_target for each in scores),
         update_seconds=np.concatenate([each.update_seconds for each in scores]),
+        mask_j=_known_mean(np.array([each.mask_j for each in scores])),
         sequences=len(scores),
     )
+
+
+def _known_mean(values: Floats) -> float:
+    known = values[np.isfinite(values)]
+    return float(known.mean()) if len(known) else math.nan
 
 
 def paired_bootstrap(differences: Floats) -> Difference:

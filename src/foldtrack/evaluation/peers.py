@@ -10,7 +10,7 @@ from foldtrack.box import Box
 from foldtrack.errors import FoldtrackError
 from foldtrack.estimate import Estimate
 
-PEERS = ("csrt", "kcf", "nanotrack", "dlib")
+PEERS = ("csrt", "kcf", "nanotrack", "nanotrack-ort", "dlib")
 NANOTRACK_VISIBLE = 0.8
 DLIB_VISIBLE = 7.0
 
@@ -52,12 +52,16 @@ def peer_factory(name: str, models: tuple[Path, ...] = ()) -> Callable[[Any, Box
     if name == "dlib":
         return partial(DlibPeer, _library(name, "dlib", "dlib"))
     cv2 = _library(name, "cv2", "opencv-contrib-python-headless")
+    cv2.setNumThreads(1)
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)  # NanoTrack warns at every start.
+    if name == "nanotrack-ort":
+        from foldtrack.evaluation.nanotrack import NanoTrackModels
+
+        return NanoTrackModels(*models)
     if not hasattr(cv2, _OPENCV_CLASSES[name]):
         raise FoldtrackError(
             f"this OpenCV has no {name}: install opencv-contrib-python-headless in its place"
         )
-    cv2.setNumThreads(1)
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)  # NanoTrack warns at every start.
     create = getattr(cv2, _OPENCV_CLASSES[name]).create
     if name == "nanotrack":
         parameters = cv2.TrackerNano_Params()
@@ -68,13 +72,13 @@ def peer_factory(name: str, models: tuple[Path, ...] = ()) -> Callable[[Any, Box
 
 def model_files(name: str, options: str) -> tuple[Path, ...]:
     """The files that a peer loads: NanoTrack's backbone and head, from the option `models=FOLDER`."""
-    if name != "nanotrack":
+    if not name.startswith("nanotrack"):
         if options:
             raise FoldtrackError(f"{name} takes no options, but was given {options!r}")
         return ()
     option, _, folder = options.partition("=")
     if option != "models" or not folder:
-        raise FoldtrackError("nanotrack needs its two model files: give nanotrack:models=FOLDER")
+        raise FoldtrackError(f"{name} needs its two model files: give {name}:models=FOLDER")
     found = [list(Path(folder).expanduser().glob(f"*{part}*.onnx")) for part in ("backbone", "head")]
     if any(len(files) != 1 for files in found):
         raise FoldtrackError(f"{folder} must hold one *backbone*.onnx and one *head*.onnx for nanotrack")

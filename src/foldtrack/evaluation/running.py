@@ -1,17 +1,20 @@
 """One job of an evaluation: every tracker on one sequence, decoded once."""
 
 import math
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing
+from functools import cache, partial
 from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from foldtrack.errors import FoldtrackError
+from foldtrack.evaluation.datasets.labels import read_mask
 from foldtrack.evaluation.entrants import Entrant
+from foldtrack.evaluation.metrics import mask_overlap
 from foldtrack.evaluation.protocols import Trial
-from foldtrack.evaluation.sequence import Run, Sequence, filled_run
+from foldtrack.evaluation.sequence import Flags, Run, Sequence, filled_run
 from foldtrack.evaluation.timing import tracking_time
 from foldtrack.jobs import provenance
 from foldtrack.jobs.local import stopping
@@ -34,15 +37,16 @@ def run_sequence(sequence: Sequence, trials: list[Trial], entrants: dict[str, En
     failures = {}
     with open_source(sequence.source) as source, closing(_turns(source, sequence)) as turns:
         source.decoder_threads = 1
-        provenance.leave_out(source.paths)
+        provenance.leave_out([*source.paths, *sequence.masks])
         for first, pictures in turns:
+            truth = cache(partial(_true_mask, sequence, source)) if sequence.masks else None
             for name in list(attempts):
                 if stopping.is_set():
                     raise FoldtrackError("interrupted")
                 frames = [entrants[name].view(picture) for picture in pictures]
                 for attempt in attempts[name]:
                     try:
-                        attempt.advance(first, frames)
+                        attempt.advance(first, frames, truth)
                     except Exception as error:
                         failures[name] = Failure(f"frame {attempt.frame}: {Failure.of(error).message}")
                         del attempts[name]
@@ -72,6 +76,15 @@ def _turns(source: Source, sequence: Sequence) -> Generator[tuple[int, list[Pict
         raise sequence.mismatch(done)
 
 
+def _true_mask(sequence: Sequence, source: Source, frame: int) -> Flags:
+    mask = read_mask(sequence.masks[frame], sequence.mask_object)
+    if mask.shape != (source.height, source.width):
+        raise FoldtrackError(
+            f"{sequence.masks[frame]} is not {source.width}x{source.height}, as the frames are"
+        )
+    return mask
+
+
 class _Attempt:
     """One trial of one tracker, under way."""
 
@@ -80,18 +93,21 @@ class _Attempt:
     def __init__(self, entrant: Entrant, trial: Trial) -> None:
         self._entrant, self._trial = entrant, trial
         self._rows: list[tuple[float, ...]] = []
+        self._mask_overlaps: list[float] = []
 
     @property
     def frame(self) -> int:
         """The number of the frame that it takes next."""
         return self._trial.start + len(self._rows)
 
-    def advance(self, first: int, frames: list[Any]) -> None:
+    def advance(self, first: int, frames: list[Any], truth: Callable[[int], Flags] | None) -> None:
         for frame in frames[self.frame - first :]:
             if self._rows:
                 began = tracking_time()
                 answer = self._tracker.update(frame)
                 seconds = tracking_time() - began
+                if truth and callable(mask := getattr(self._tracker, "mask", None)):
+                    self._mask_overlaps.append(mask_overlap(np.asarray(mask(), bool), truth(self.frame)))
                 self._rows.append((*_box_and_visibility(answer), seconds))
             else:
                 self._tracker = self._entrant.load()(frame, self._trial.box)
@@ -99,7 +115,8 @@ class _Attempt:
 
     def run(self) -> Run:
         rows = np.array(self._rows)
-        return filled_run(rows[:, :4], rows[:, 4] != 0, rows[:, 5])
+        run = filled_run(rows[:, :4], rows[:, 4] != 0, rows[:, 5])
+        return run._replace(mask_overlaps=np.array(self._mask_overlaps))
 
 
 def _box_and_visibility(answer: Any) -> tuple[float, ...]:

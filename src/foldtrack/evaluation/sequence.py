@@ -32,6 +32,10 @@ class Sequence:
     subsets: tuple[str, ...] = ()
     boxes_file: str = ""
     """What got10k calls this sequence's result file, where that is not `name`.txt."""
+    masks: tuple[Path, ...] = ()
+    """An image for each frame, where the set has them."""
+    mask_object: int = 1
+    """The target's number in those."""
 
     def __post_init__(self) -> None:
         if not self.present.any():
@@ -61,6 +65,8 @@ class Run(NamedTuple):
     visible: Flags
     seconds: Floats
     """Processor time inside each update; NaN for the first frame, and where it is not known."""
+    mask_overlaps: Floats = np.empty(0)
+    """The masks' IoU in each frame after the first, if both the tracker and the set have masks."""
 
 
 def has_box(boxes: Floats) -> Flags:

@@ -16,6 +16,7 @@ _ACCURACY = {
     "mean_precision": ("mean prec.", ".3f"),
     "overlap": ("mean IoU", ".3f"),
     "centre_error": ("error px", ".1f"),
+    "mask_j": ("mask J", ".3f"),
 }
 _LOSS_AND_SPEED = {
     "f_score": ("F-score", ".3f"),
@@ -46,7 +47,9 @@ def summary_tables(results: SetResults) -> list[Table]:
     losses = {
         key: form for key, form in _LOSS_AND_SPEED.items() if results.has_absences or key != "absence_noticed"
     }
-    tables = [_means_table("Accuracy", means, _ACCURACY), _means_table("Loss and speed", means, losses)]
+    masked = any(math.isfinite(mean.mask_j) for mean in means.values())
+    accuracy = {key: form for key, form in _ACCURACY.items() if masked or key != "mask_j"}
+    tables = [_means_table("Accuracy", means, accuracy), _means_table("Loss and speed", means, losses)]
     if len(means) > 1 and total > 1:
         tables.append(_differences_table(results))
     return tables

@@ -15,7 +15,7 @@ from foldtrack.trackers import TrackerFactory
 from foldtrack.trackers.spec import BUILT_IN, is_built_in, tracker_factory
 
 DECODING_PACKAGES = ("foldtrack.media", "av", "PIL", "numpy")
-_OUR_PACKAGES = (*DECODING_PACKAGES, "foldtrack", "numba", "llvmlite", "scipy")
+_OUR_PACKAGES = (*DECODING_PACKAGES, "foldtrack", "numba", "llvmlite", "onnxruntime", "scipy")
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from foldtrack.evaluation.datasets import layouts, otb
 from foldtrack.evaluation.datasets.folders import Entry, listing
 from foldtrack.evaluation.sequence import Sequence
 from foldtrack.files import PathLike
+from foldtrack.media.images import in_order
 
 _WHOLE_FOLDER_LAYOUTS = (otb.recognise, layouts.groundtruth, layouts.uav123, layouts.davis)
 
@@ -54,7 +55,7 @@ def find_sequences(path: PathLike, *, subset: str | None = None, names: Collecti
         try:
             if key in benchmark.sequences:
                 raise FoldtrackError(f"two sequences in {entry.home} are called {entry.name}: rename one")
-            sequence = entry.load()
+            sequence = _with_masks(entry.load(), entry.home)
         except (FoldtrackError, OSError) as error:
             benchmark.unreadable[key] = str(error)
         else:
@@ -63,6 +64,18 @@ def find_sequences(path: PathLike, *, subset: str | None = None, names: Collecti
     if not benchmark.sequences and not benchmark.unreadable:
         raise FoldtrackError(f"none of the sequences chosen from {path} is in {subset}: leave out the subset")
     return benchmark
+
+
+def _with_masks(sequence: Sequence, home: Path) -> Sequence:
+    """Any set may have `masks/NAME/` in it or beside it, with an image for each frame."""
+    for folder in (each / "masks" / sequence.name for each in (home, home.parent)):
+        if (
+            not sequence.masks
+            and folder.is_dir()
+            and len(paths := in_order(folder.iterdir())) == len(sequence)
+        ):
+            return replace(sequence, masks=tuple(paths))
+    return sequence
 
 
 def _search(folder: Path, visited: set[Path]) -> tuple[list[Entry], list[Path]]:

@@ -45,7 +45,11 @@ def mask_objects(path: Path) -> list[int]:
 
 def mask_boxes(paths: Iterable[Path], number: int) -> Floats:
     """The box around one object in each mask."""
-    return np.array([_bounds(_objects(path) == number) for path in paths], float).reshape(-1, 4)
+    return np.array([_bounds(read_mask(path, number)) for path in paths], float).reshape(-1, 4)
+
+
+def read_mask(path: Path, number: int) -> Flags:
+    return _objects(path) == number
 
 
 def _objects(path: Path) -> np.ndarray:

@@ -102,7 +102,8 @@ def _first_objects(masks: Path) -> list[int]:
 
 
 def _load_davis(name: str, source: Path, masks: Path, number: int) -> Sequence:
-    return Sequence(name, source, mask_boxes(in_order(masks.iterdir()), number), origin=0)
+    paths = tuple(in_order(masks.iterdir()))
+    return Sequence(name, source, mask_boxes(paths, number), origin=0, masks=paths, mask_object=number)
 
 
 def labelled_videos(folder: Path, contents: Listing) -> list[Entry]:
