@@ -12,7 +12,8 @@ from pathlib import Path
 
 from benchmarks.timing import ROOT, measure
 
-# Each function takes the data folder, may write in the current folder, and returns Markdown.
+# Each function takes the data folder, may write in the current folder, and returns Markdown:
+# one table, or several by name.
 USUAL = {
     "threads": "threads:two_trackers",
     "jobs": "jobs:long_clip",
@@ -24,7 +25,6 @@ USUAL = {
 }
 PARTS = USUAL | {
     "peers": "default:against_peers",
-    "luck": "default:luck",
     "starts": "default:other_starts",
     "ablation": "default:ablation",
     "trackers": "trackers:updates",
@@ -67,14 +67,15 @@ def main() -> None:
         try:
             # A process for each part, so that none inherits another's memory, threads or cores.
             with ProcessPoolExecutor(1, get_context("spawn")) as process:
-                table = process.submit(measure, PARTS[part], options.data.resolve()).result()
+                found = process.submit(measure, PARTS[part], options.data.resolve()).result()
         except Exception:
             traceback.print_exc()
             failed.append(part)
             continue
-        print(f"## {part} ({time.perf_counter() - began:.0f} s)\n\n{table}\n", flush=True)
-        if options.write:
-            publish(part, table)
+        for name, table in ({part: found} if isinstance(found, str) else found).items():
+            print(f"## {name} ({time.perf_counter() - began:.0f} s)\n\n{table}\n", flush=True)
+            if options.write:
+                publish(name, table)
     if failed:
         sys.exit(f"failed: {', '.join(failed)}")
 

@@ -71,6 +71,9 @@ def measure(name, width, height, frames):
     for format in FORMATS:
         output = format + SUFFIXES[format]
         yield format, decode, ours(lambda tracks, f=format, o=output: export(tracks, o, f, source=clip)), None
+    for format in ("coco", "yolo"):
+        times = ours(lambda tracks, f=format: export(tracks, "m" + f, f, source=clip, masks=True))
+        yield f"{format} with masks", decode, times, None
     for format, floor in (("coco", jpeg), ("cvat", png)):
         times = ours(lambda tracks, f=format: export(tracks, f + tracks, f, source=clip, images=True))
         yield f"{format} with images", floor, times, None

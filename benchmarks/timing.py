@@ -25,7 +25,7 @@ class Cost(NamedTuple):
     output: str = ""
 
 
-def measure(part: str, data: Path) -> str:
+def measure(part: str, data: Path) -> str | dict[str, str]:
     """Run `module:function` of this package in a scratch folder."""
     job = pkgutil.resolve_name(f"benchmarks.{part}")
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
