@@ -11,7 +11,7 @@ from foldtrack.vision.image import Image
 
 _ALIGNED_ABOVE = 0.55
 """Under this short-term score the target is likely covered in part, which would mislead the alignment."""
-_SAME_VIEW_ABOVE = 0.7
+_SAME_VIEW_ABOVE = 0.72
 """The network is not asked again about a view whose descriptor is this like the last that it saw."""
 _RECENT_ABOVE = -0.5
 """The log odds that make a view the network's recent one."""
@@ -43,7 +43,9 @@ class Appearance:
             refinement = reusable.refinement
         else:
             refinement = self.refiner.refine(crop_of(image, box), former)
-        odds = evidence.log_odds(peak, consistency, refinement) if motion.in_view(box) else evidence.HOPELESS
+        odds = (
+            evidence.log_odds(peak, consistency, refinement) if motion.in_view(box) else evidence.OUT_OF_VIEW
+        )
         return Candidate(box, peak, match, refinement, odds)
 
     def learn(self, image: Image, candidate: Candidate, box: Box, lasting: bool, refined: bool) -> None:

@@ -19,12 +19,11 @@ _BIAS = -11.9
 _PRESENCE_RANGE = 0.001, 0.995
 """Nothing that is learned from photographs can be surer than this of video."""
 
-TRACKED_ABOVE = 2.0
+TRACKED_ABOVE = 1.1
 VISIBLE_ABOVE = -0.85
 LOST_BELOW = -2.0
-"""Log odds: a confidence of 0.88, 0.3 and 0.12."""
-HOPELESS = -5.0
-"""For a box that is mostly out of the frame, or too unlike the target to be worth the network's time."""
+"""Log odds: a confidence of 0.75, 0.3 and 0.12."""
+OUT_OF_VIEW = -5.0
 
 
 class State(Enum):

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 from foldtrack.box import Box
 
-_LEAD = 0.9
+_LEAD = 0.75
 _VELOCITY_RATE = 0.5
 _COAST = 0.95
 """The share of the velocity that survives a frame without the target."""
 _ASPECT_PULL = 0.01
 """For each frame, toward the given box's aspect ratio. Errors in the shape would add up without it."""
+_SURE_RATE = 0.05
 _LEAST_SIDE = 5.0
 _MOST_FRAMES = 1.2
 _LEAST_IN_VIEW = 0.25
@@ -25,7 +26,7 @@ class Motion(NamedTuple):
     box: Box
     expected: Box
     sure: Box
-    """The last box that was surely the target's, and whole."""
+    """Its size is a running mean of the boxes that were surely the target's, and whole."""
     velocity: complex = 0j
     elapsed: float = 1.0
 
@@ -57,7 +58,8 @@ class Motion(NamedTuple):
     def vouched(self) -> "Motion":
         """The box is surely the target's."""
         whole = self.box.overlap(self.frame) > 0.98 * self.box.w * self.box.h
-        return self._replace(sure=self.box) if whole else self
+        wider, taller = self.box.w / self.sure.w, self.box.h / self.sure.h
+        return self._replace(sure=self.sure.scaled(wider**_SURE_RATE, taller**_SURE_RATE)) if whole else self
 
     def at_sure_size(self, box: Box) -> Box:
         """A box shrinks as its target is covered, or leaves the frame."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from foldtrack.box import Box
 from foldtrack.trackers.default.appearance import Appearance
-from foldtrack.trackers.default.evidence import Candidate, probability
+from foldtrack.trackers.default.evidence import Candidate
 from foldtrack.trackers.default.filters import Peak
 from foldtrack.trackers.default.motion import Motion
 from foldtrack.trackers.default.proposals import Sweep, size_of
@@ -54,19 +54,19 @@ class Redetection(NamedTuple):
         return Redetection(self.sweep)
 
     def step(
-        self, image: Image, appearance: Appearance, motion: Motion, followed: Peak, odds: float, windows: int
+        self, image: Image, appearance: Appearance, motion: Motion, followed: Candidate, windows: int
     ) -> tuple[Candidate | None, "Redetection"]:
-        """Look in so many windows. A candidate is given once it has beaten the followed peak's log odds."""
+        """Look in so many windows. A candidate is given once it has proved better than the followed one."""
         if self.rival:
             peak: Peak | None = appearance.filters.follow(image, self.rival)
             search = self._replace(spread=self.spread + _SPREAD_GROWTH, rival=None)
         else:
             search = Redetection(self.sweep, self.spread + _SPREAD_GROWTH)
-            peak, search = search._best_peak(image, appearance, motion, followed, odds, windows)
+            peak, search = search._best_peak(image, appearance, motion, followed, windows)
         if not peak or peak.box.iou(followed.box) >= _SAME_OBJECT:
             return None, search
         found = appearance.examine(image, peak, motion, former=search.sweep.draws % 2 == 0)
-        bar = max(odds + _MARGIN, _LEAST_ODDS) + search._remoteness(found.box, motion)
+        bar = max(followed.log_odds + _MARGIN, _LEAST_ODDS) + search._remoteness(found.box, motion)
         usual = appearance.templates.usual_similarity.value
         lead = found.log_odds - bar - _UNLIKE_COST * max(usual / 2 - found.match.overall_similarity, 0.0)
         search = search._replace(evidence=max(search.evidence + lead, 0.0), tries=search.tries + 1)
@@ -93,7 +93,7 @@ class Redetection(NamedTuple):
         return boxes, self._replace(sweep=sweep)
 
     def _best_peak(
-        self, image: Image, appearance: Appearance, motion: Motion, followed: Peak, odds: float, windows: int
+        self, image: Image, appearance: Appearance, motion: Motion, followed: Candidate, windows: int
     ) -> tuple[Peak | None, "Redetection"]:
         filters, expected = appearance.filters, motion.at_sure_size(motion.expected)
         boxes, search = self._draw(image, appearance, expected, self.spread, windows)
@@ -104,11 +104,11 @@ class Redetection(NamedTuple):
             costs = _DISTANCE_COST * self._remoteness(peak.box, motion) + _CLUTTER_COST * peak.clutter
             return peak.identity * filters.colour_consistency(peak) - costs
 
-        peaks = [filters.second_opinion(followed), *(filters.seek(image, box) for box in boxes)]
+        peaks = [filters.second_opinion(followed.peak), *(filters.seek(image, box) for box in boxes)]
         best = max(
             (each for each in peaks if each.box.iou(followed.box) < _SAME_OBJECT), key=merit, default=None
         )
-        incumbent = max(followed.identity * probability(odds) - _INCUMBENT_FROM, 0.0)
+        incumbent = max(followed.peak.identity * followed.confidence - _INCUMBENT_FROM, 0.0)
         if not best or merit(best) - _INCUMBENT_COST * incumbent < _WORTH_CHECKING:
             return None, search
         return filters.seek(image, best.box) if best.off_centre else best, search

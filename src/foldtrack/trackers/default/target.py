@@ -7,14 +7,11 @@ from foldtrack.estimate import Estimate
 from foldtrack.mask import Mask
 from foldtrack.trackers.default.appearance import Appearance
 from foldtrack.trackers.default.evidence import (
-    HOPELESS,
     LOST_BELOW,
     TRACKED_ABOVE,
     Candidate,
     State,
-    probability,
 )
-from foldtrack.trackers.default.filters import Peak
 from foldtrack.trackers.default.motion import Motion
 from foldtrack.trackers.default.redetection import Redetection
 from foldtrack.trackers.default.refiner import Refinement, crop_of
@@ -23,19 +20,18 @@ from foldtrack.vision.image import Image
 
 _WEAK_SCORE = 0.72
 """A weaker peak that is off centre gets a window of its own."""
-_FAINT_SCORE = 0.3
-"""While the target is lost, the network is not asked about a weaker peak."""
 _GUESS_ABOVE = 0.25
 """A lost box goes along with a near peak of this score."""
-_FEEDBACK = 0.4
+_FEEDBACK = 0.5
 """The share of the network's offsets that stays in the next frame. More lets its mistakes add up."""
 _MOST_ELONGATION = 12.0
 """The network has seen no thinner box, so it leaves the edges of one alone."""
-_REUSES = 3
+_SHR = 0.5
+_REUSES = 4
 """Further frames for which one of the network's answers may serve."""
 _SEARCH_INTERVAL = 3
 """Frames between searches while the target is more likely here than not."""
-_DISTRACTOR_INTERVAL = 8
+_DISTRACTOR_INTERVAL = 16
 _DISTRACTORS_ABOVE = 2.9
 """Log odds. With less, what is learned as a look-alike might be the target."""
 _LOST_FOR_GOOD = 3
@@ -58,17 +54,15 @@ class Settings(NamedTuple):
 
 
 class Proposal(NamedTuple):
-    peak: Peak
+    followed: Candidate
     """Near where the target was expected."""
-    followed: Candidate | None
-    """At that peak, if it was worth examining."""
     redetected: Candidate | None
     """Elsewhere, and proved to be better."""
     motion: Motion
     redetection: Redetection
 
     @property
-    def best(self) -> Candidate | None:
+    def best(self) -> Candidate:
         return self.redetected or self.followed
 
 
@@ -100,26 +94,26 @@ class Target:
         """Where the target may be in this frame. Nothing changes."""
         motion, appearance, windows = self._motion.predicted(elapsed), self._appearance, self._settings.search
         peak = appearance.filters.follow(image, motion.expected)
-        if peak.score < _WEAK_SCORE and peak.off_centre and self._worth_examining(peak):
+        if peak.score < _WEAK_SCORE and peak.off_centre:
             closer, windows = appearance.filters.follow(image, peak.box), windows - 1
             peak = max(peak, closer, key=lambda each: each.score)
         reusable = self._refined if self.state is State.TRACKED and self._reuses < _REUSES else None
-        followed = appearance.examine(image, peak, motion, reusable) if self._worth_examining(peak) else None
+        followed = appearance.examine(image, peak, motion, reusable)
 
-        odds, redetected, search = followed.log_odds if followed else HOPELESS, None, self._redetection
+        odds, redetected, search = followed.log_odds, None, self._redetection
         if odds > TRACKED_ABOVE:
             search = search.at_rest()
         elif self._settings.search and (odds < 0 or search.rival or self._frames % _SEARCH_INTERVAL == 0):
-            redetected, search = search.step(image, appearance, motion, peak, odds, max(windows, 1))
-        return Proposal(peak, followed, redetected, motion, search)
+            redetected, search = search.step(image, appearance, motion, followed, max(windows, 1))
+        return Proposal(followed, redetected, motion, search)
 
-    def commit(self, image: Image, proposal: Proposal, choice: Candidate | None) -> Estimate:
-        """Take one of the proposal's candidates, or none: change state, move, and then learn."""
-        odds = choice.log_odds if choice else HOPELESS
+    def commit(self, image: Image, proposal: Proposal, choice: Candidate) -> Estimate:
+        """Take one of the proposal's candidates: change state, move, and then learn."""
+        odds = choice.log_odds
         self._frames += 1
         self._redetection, self.state = proposal.redetection, self.state.after(odds)
-        if not choice or self.state is State.LOST:
-            return Estimate(self._coast(proposal, odds), probability(odds), False)
+        if self.state is State.LOST:
+            return Estimate(self._coast(proposal.motion, choice), choice.confidence, False)
 
         box, shown = self._place(image, proposal.motion, choice)
         self._probation = max(self._probation - (_PROOF if odds > _PROVEN_ABOVE else 1), 0)
@@ -132,7 +126,7 @@ class Target:
         self._appearance.learn(image, choice, box, not self._probation, not self._reuses)
         if odds > _DISTRACTORS_ABOVE and not self._probation:
             self._learn_distractor(image, box)
-        return Estimate(shown, probability(odds), self.state.visible)
+        return Estimate(shown, choice.confidence, self.state.visible)
 
     def correct(self, image: Image, box: Box) -> None:
         before, followed = self._motion, self.state is not State.LOST
@@ -149,10 +143,6 @@ class Target:
         refinement = answer if isinstance(answer, Refinement) else self._appearance.refiner.refine(answer)
         return refinement.mask(asked, shown)
 
-    def _worth_examining(self, peak: Peak) -> bool:
-        filters = self._appearance.filters
-        return self.state is not State.LOST or peak.score * filters.colour_consistency(peak) > _FAINT_SCORE
-
     def _place(self, image: Image, motion: Motion, choice: Candidate) -> tuple[Box, Box]:
         """The box to go on from, and the box to report."""
         refinement = choice.refinement
@@ -164,6 +154,8 @@ class Target:
         else:
             self._refined, self._reuses, gain = choice, 0, self._gain(motion, choice)
             box = refinement.corrected(choice.box, _FEEDBACK * gain)
+            # A box that shrinks onto a part of the target seldom grows back, so it shrinks at half the rate.
+            box = box.scaled(max(choice.box.w / box.w, 1.0) ** _SHR, max(choice.box.h / box.h, 1.0) ** _SHR)
             shown = motion.reported(refinement.corrected(choice.box, gain))
             self._seen = _Seen(refinement, choice.box, shown)
         return box, shown
@@ -174,8 +166,8 @@ class Target:
         free = self._settings.outline and self._settings.resize and elongation < _MOST_ELONGATION
         return refined.refinement.presence * refined.match.novelty if free else 0.0
 
-    def _coast(self, proposal: Proposal, odds: float) -> Box:
-        peak, motion = proposal.peak, proposal.motion
+    def _coast(self, motion: Motion, choice: Candidate) -> Box:
+        peak, odds = choice.peak, choice.log_odds
         worth_a_guess = peak.score > _GUESS_ABOVE * (1 + peak.shift / 8) and odds > LOST_BELOW - 1
         box = peak.box if worth_a_guess else motion.expected
         self._frames_lost += 1

@@ -23,9 +23,9 @@ _CORE = 10
 """The side of the cells that are compared, well inside the box."""
 _MARGIN = 1.3
 """A view's side over the box's."""
-_RATE = 0.015
+_RATE = 0.025
 _FIRST_WEIGHT = 7.0
-_LEARN_INTERVAL = 2
+_LEARN_INTERVAL = 4
 _NEW_BELOW = 0.38
 """A view that is less like every stored one than this is stored."""
 _NEAREST_WEIGHT = 2.0

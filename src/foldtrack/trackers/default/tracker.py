@@ -14,7 +14,7 @@ from foldtrack.vision.reader import FrameReader
 class Tracker:
     """Follows one object from a box in its first frame: its place, its sides, its mask, and if it is there.
 
-    Confidence estimates the chance that the box is on the target. Below 0.88 the tracker also searches
+    Confidence estimates the chance that the box is on the target. Below 0.75 the tracker also searches
     elsewhere, below 0.3 the target is not visible, and below 0.12 nothing is learned.
 
     Args:
