@@ -21,8 +21,8 @@ _PRESENCE_RANGE = 0.001, 0.995
 
 TRACKED_ABOVE = 1.1
 VISIBLE_ABOVE = -0.85
-LOST_BELOW = -2.0
-"""Log odds: a confidence of 0.75, 0.3 and 0.12."""
+LOST_BELOW = -2.2
+"""Log odds: a confidence of 0.75, 0.3 and 0.1."""
 OUT_OF_VIEW = -5.0
 
 

@@ -22,12 +22,12 @@ _FIRST_WEIGHT = 7.0
 """The first view counts as this many frames."""
 _LATER_PEAK = 0.7
 """A filter fits the view that it was made from better than any later one, by about this much."""
-_DISTANCE_COST = 0.4
+_DISTANCE_COST = 0.5
 """What a peak loses for lying far from where the target was expected."""
 _COLOUR_WEIGHT = 0.6
 """Of the colours' likelihood in the response, whose usual peak is 1."""
 _SOLVE_INTERVAL = 10
-_ITERATIONS = 7
+_ITERATIONS = 6
 _FIRST_ITERATIONS = 30
 _PEAK_RATE = 0.03
 _LONG_RATE = 0.006

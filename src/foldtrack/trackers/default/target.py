@@ -6,12 +6,7 @@ from foldtrack.box import Box
 from foldtrack.estimate import Estimate
 from foldtrack.mask import Mask
 from foldtrack.trackers.default.appearance import Appearance
-from foldtrack.trackers.default.evidence import (
-    LOST_BELOW,
-    TRACKED_ABOVE,
-    Candidate,
-    State,
-)
+from foldtrack.trackers.default.evidence import LOST_BELOW, TRACKED_ABOVE, Candidate, State
 from foldtrack.trackers.default.motion import Motion
 from foldtrack.trackers.default.redetection import Redetection
 from foldtrack.trackers.default.refiner import Refinement, crop_of
@@ -20,23 +15,22 @@ from foldtrack.vision.image import Image
 
 _WEAK_SCORE = 0.72
 """A weaker peak that is off centre gets a window of its own."""
-_GUESS_ABOVE = 0.25
+_GUESS_ABOVE = 0.4
 """A lost box goes along with a near peak of this score."""
 _FEEDBACK = 0.5
 """The share of the network's offsets that stays in the next frame. More lets its mistakes add up."""
 _MOST_ELONGATION = 12.0
 """The network has seen no thinner box, so it leaves the edges of one alone."""
-_SHR = 0.5
-_REUSES = 4
+_REUSES = 6
 """Further frames for which one of the network's answers may serve."""
-_SEARCH_INTERVAL = 3
+_SEARCH_INTERVAL = 6
 """Frames between searches while the target is more likely here than not."""
 _DISTRACTOR_INTERVAL = 16
 _DISTRACTORS_ABOVE = 2.9
 """Log odds. With less, what is learned as a look-alike might be the target."""
-_LOST_FOR_GOOD = 3
+_LOST_FOR_GOOD = 5
 """Frames. After that many, the box goes back to its sure size, and whatever is found is on probation."""
-_PROBATION = 60
+_PROBATION = 30
 """Frames for which what is followed is kept out of long-term memory, so that a wrong find can be undone."""
 _PROOF = 15
 """Frames of probation that one counts for if its log odds are over `_PROVEN_ABOVE`."""
@@ -155,7 +149,7 @@ class Target:
             self._refined, self._reuses, gain = choice, 0, self._gain(motion, choice)
             box = refinement.corrected(choice.box, _FEEDBACK * gain)
             # A box that shrinks onto a part of the target seldom grows back, so it shrinks at half the rate.
-            box = box.scaled(max(choice.box.w / box.w, 1.0) ** _SHR, max(choice.box.h / box.h, 1.0) ** _SHR)
+            box = box.scaled(max(choice.box.w / box.w, 1.0) ** 0.5, max(choice.box.h / box.h, 1.0) ** 0.5)
             shown = motion.reported(refinement.corrected(choice.box, gain))
             self._seen = _Seen(refinement, choice.box, shown)
         return box, shown

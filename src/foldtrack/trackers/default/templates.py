@@ -37,7 +37,7 @@ _SHIFT_GAIN = 0.55
 _STRETCH_GAIN = 0.47
 """Differences between cells understate fine detail's slope, so a whole Gauss-Newton step would overshoot."""
 _MAX_STRETCH = 0.1
-_UNCHANGED_ABOVE = 0.7
+_UNCHANGED_ABOVE = 0.85
 """A view this like a stored one can place the box more finely than the filters' peak, which is biased."""
 _STILL_BELOW = 0.04
 """Cells. So can any view, after a shift this small."""

@@ -15,7 +15,7 @@ class Tracker:
     """Follows one object from a box in its first frame: its place, its sides, its mask, and if it is there.
 
     Confidence estimates the chance that the box is on the target. Below 0.75 the tracker also searches
-    elsewhere, below 0.3 the target is not visible, and below 0.12 nothing is learned.
+    elsewhere, below 0.3 the target is not visible, and below 0.1 nothing is learned.
 
     Args:
         search: Windows searched in each frame while the target is in doubt. Raising it finds the target

@@ -41,7 +41,7 @@ _SUPPORT = 1.25
 """The filter reaches this far, as a multiple of the box."""
 _RIM_COST = 6.0
 """How much more a weight costs at the box's edge than at its centre, where background is less likely."""
-_GRADIENT_CHANNELS = 9
+_GRADIENT_CHANNELS = 7
 """FHOG is reduced to its main components on the first view, which costs little accuracy."""
 _COLOUR_GAINS = (1.5, 1.3, 2.5, 2.5)
 _COLOUR_CORE = 0.9
