@@ -17,7 +17,7 @@ from foldtrack.vision.kernels import brief_kernel
 from foldtrack.vision.regularised_dcf import UPSAMPLING, regularised_dcf, reject, remember, solve
 
 _RIDGE = 0.004
-_RATE = 0.028
+_RATE = 0.033
 _FIRST_WEIGHT = 7.0
 """The first view counts as this many frames."""
 _LATER_PEAK = 0.7
@@ -26,7 +26,8 @@ _DISTANCE_COST = 0.5
 """What a peak loses for lying far from where the target was expected."""
 _COLOUR_WEIGHT = 0.6
 """Of the colours' likelihood in the response, whose usual peak is 1."""
-_SOLVE_INTERVAL = 10
+_SOLVE_ABOVE = 0.26
+"""The weight of new samples that is worth a solve: every other frame at first, and later every eighth."""
 _ITERATIONS = 6
 _FIRST_ITERATIONS = 30
 _PEAK_RATE = 0.03
@@ -92,8 +93,8 @@ class Filters:
         )
         self.likelihood = RunningMean(sample.likelihoods.item(0, 0), _PEAK_RATE)
         self._bhattacharyya = RunningMean(_FIRST_BHATTACHARYYA, _PEAK_RATE)
-        self._weight, self._long_weight, self._frames = _FIRST_WEIGHT, _LONG_FIRST_WEIGHT, 0
-        self._long_owed = 0.0
+        self._weight, self._long_weight = _FIRST_WEIGHT, _LONG_FIRST_WEIGHT
+        self._long_owed = self._unsolved = 0.0
 
     def follow(self, image: Image, box: Box) -> Peak:
         """The target near a box where it is expected."""
@@ -125,10 +126,10 @@ class Filters:
         self._weight, self._long_weight = self._weight + trust, self._long_weight + long_trust
         self._long_owed += (1 - self._long_owed) * long_trust * max(_LONG_RATE, 1 / self._long_weight)
 
-        sample = peak.sample
-        remember(self._filter, self._window.centred(sample, box), trust * max(_RATE, 1 / self._weight))
-        self._frames += 1
-        if self._frames % _SOLVE_INTERVAL == 0 or self._frames < 4:
+        rate = max(_RATE, 1 / self._weight)
+        remember(self._filter, self._window.centred(peak.sample, box), trust * rate)
+        self._unsolved += rate
+        if self._unsolved > _SOLVE_ABOVE:
             self._teach_long_filter(self._long_owed)
             self._solve(_ITERATIONS)
 
@@ -148,7 +149,7 @@ class Filters:
         self._teach_long_filter(_CORRECTION_RATE)
 
     def _solve(self, iterations: int) -> None:
-        self._filters_hat[0] = solve(self._filter, iterations)
+        self._filters_hat[0], self._unsolved = solve(self._filter, iterations), 0.0
 
     def _teach_long_filter(self, rate: float) -> None:
         short_hat, long_hat = self._filters_hat.reshape(2, -1)

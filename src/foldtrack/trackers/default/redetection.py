@@ -12,7 +12,7 @@ from foldtrack.trackers.default.proposals import Sweep, size_of
 from foldtrack.vision.image import Image
 
 _FIRST_SPREAD = 1.5
-_SPREAD_GROWTH = 0.35
+_SPREAD_GROWTH = 0.8
 """How far off the target may be, in its own sizes: at first, and more for each search."""
 _SAME_OBJECT = 0.5
 """IoU."""

@@ -12,7 +12,7 @@ from foldtrack.vision.arrays import Floats2, Floats3, Floats4
 from foldtrack.vision.colour import Bins
 from foldtrack.vision.image import Image, patch_of
 
-_COLOUR_RATE = 0.15
+_COLOUR_RATE = 0.2
 _CORRECTION_RATE = 0.5
 _HALF_TRUSTED_ERROR = 0.3
 """An edge that is expected to be off by this share of the side moves only half of the way."""
