@@ -66,6 +66,7 @@ def test_raw_boxes_score_as_the_run_did(benchmark, tmp_path, capsys, protocol):
     [boxes] = (tmp_path / "report" / "boxes" / "set").iterdir()
     assert run([*command, "--tracker", str(boxes)]) == 0
     [again] = json.loads(capsys.readouterr().out)["sets"]["set"]["trackers"].values()
+    assert again["mean"].pop("mask_j") is first["mean"].pop("mask_j") is None
     assert again["mean"] == pytest.approx(first["mean"], rel=0.01)
     assert again["mean"]["absence_noticed"] == 1
 
