@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 
 from foldtrack.box import Box
 from foldtrack.errors import FoldtrackError
-from foldtrack.estimate import Estimate
+from foldtrack.estimate import Estimate, State
 
 if TYPE_CHECKING:
     from foldtrack.pipeline import track, track_targets
@@ -25,7 +25,17 @@ if TYPE_CHECKING:
     from foldtrack.trackers.default import Tracker
     from foldtrack.trackers.mrct import MRCT
 
-__all__ = ["MRCT", "AtomicTracker", "Box", "Estimate", "FoldtrackError", "Tracker", "track", "track_targets"]
+__all__ = [
+    "MRCT",
+    "AtomicTracker",
+    "Box",
+    "Estimate",
+    "FoldtrackError",
+    "State",
+    "Tracker",
+    "track",
+    "track_targets",
+]
 
 # These load NumPy and Numba, which `foldtrack --help` should not wait for.
 _HOMES = {

@@ -1,14 +1,66 @@
 """What a tracker says about one frame."""
 
-from typing import NamedTuple
+from enum import StrEnum
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 from foldtrack.box import Box
 
 
-class Estimate(NamedTuple):
-    """Where the target is. While it is lost, `visible` is false and `box` is a finite last guess."""
+class State(StrEnum):
+    """What is known of a target in one frame."""
 
+    KEY = "key"
+    """A person or a detector gave the box."""
+    SEEN = "seen"
+    CHECK = "check"
+    """Tracked, but it may be another object."""
+    HIDDEN = "hidden"
+    """Behind something; its place is known from both sides."""
+    LOST = "lost"
+    """It may be anywhere in the picture."""
+    AWAY = "away"
+    """It has left the picture, or has not come in yet."""
+
+    @property
+    def visible(self) -> bool:
+        return self in (State.KEY, State.SEEN, State.CHECK)
+
+
+class Facts:
+    """What a named tuple says beyond its fields. They are attributes, so that it unpacks as it always has."""
+
+    visible: bool
+    angle: float | None = None
+    """Degrees anticlockwise on screen, by which the box is turned about its centre, if that is measured."""
+
+    @cached_property
+    def state(self) -> State:
+        return State.SEEN if self.visible else State.LOST
+
+    def having(self, **facts: Any) -> Self:
+        """Set attributes on one that is being made."""
+        vars(self).update(facts)
+        return self
+
+    def _replace(self, /, **fields: Any) -> Self:
+        """A copy with other fields and the same facts, less a state that no longer fits."""
+        copy: Self = super()._replace(**fields).having(**vars(self))  # type: ignore[misc]
+        if copy.visible != self.visible:
+            vars(copy).pop("state", None)
+        return copy
+
+
+class _Estimate(NamedTuple):
     box: Box
     confidence: float
     """From 0 to 1."""
     visible: bool
+
+
+class Estimate(Facts, _Estimate):
+    """Where the target is, with its `state`. While it is not `visible`, `box` is a finite last guess."""
+
+    @classmethod
+    def of(cls, box: Box, confidence: float, state: State) -> "Estimate":
+        return cls(box, confidence, state.visible).having(state=state)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from foldtrack import FoldtrackError
+from foldtrack import FoldtrackError, State
 from foldtrack.formats.tracks import Row, checked_name, read_tracks, write_tracks
 
 SAMPLE = Path(__file__).with_name("format1.csv")
@@ -16,10 +16,28 @@ ROWS = [
 HEADER = ",".join(Row._fields) + "\n"
 
 
-def test_format_1_is_read_and_written_as_stored(tmp_path):
-    assert read_tracks(SAMPLE) == ROWS
-    write_tracks(tmp_path / "a.csv", ROWS)
-    assert (tmp_path / "a.csv").read_text("utf-8") == SAMPLE.read_text("utf-8")
+def test_format_1_is_read_with_the_states_that_it_implies():
+    rows = read_tracks(SAMPLE)
+    assert rows == ROWS
+    assert [(row.state, row.angle, row.cut) for row in rows[2:]] == [
+        ("seen", None, False),
+        ("lost", None, False),
+    ]
+
+
+def test_format_2_is_read_and_written_as_stored(tmp_path):
+    sample = SAMPLE.with_name("format2.csv")
+    rows = read_tracks(sample)
+    assert [row.state for row in rows] == list(State) and all(len(row) == 9 for row in rows)
+    assert [row.angle for row in rows[:3]] == [0, -370.5, None]
+    assert [row.frame for row in rows if row.cut] == [4]
+    write_tracks(tmp_path / "a.csv", [row._replace(w=40) for row in rows])
+    assert (tmp_path / "a.csv").read_text("utf-8") == sample.read_text("utf-8")
+
+
+def test_an_edit_of_visible_alone_changes_the_state(tmp_path):
+    (tmp_path / "a.csv").write_text(f"{HEADER[:-1]},State\n0,0,a,1,2,3,4,1,1,AWAY\n1,1,a,1,2,3,4,1,0,Away\n")
+    assert [row.state for row in read_tracks(tmp_path / "a.csv")] == ["seen", "away"]
 
 
 def test_a_spreadsheets_copy_reads_the_same(tmp_path):

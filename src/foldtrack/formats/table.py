@@ -148,7 +148,7 @@ class Batch:
 
     def values(self, column: str, read: Callable[[Record], _Value], known: dict[str, _Value]) -> list[_Value]:
         """What `read`, which may look only at this column, makes of each row. `known` remembers that."""
-        cells = self._columns[column]
+        cells = self._columns.get(column, ("",) * len(self._rows))
         for place, cell in enumerate(cells):
             if cell not in known:
                 known[cell] = read(self.record(place))

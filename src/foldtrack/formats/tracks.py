@@ -1,28 +1,29 @@
-"""The track file, format 1: CSV with a row for each target in each frame."""
+"""The track file, format 2: CSV with a row for each target in each frame. Format 1 is its first columns."""
 
 import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from operator import attrgetter
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from foldtrack.box import Box
 from foldtrack.errors import FoldtrackError
-from foldtrack.estimate import Estimate
+from foldtrack.estimate import Estimate, Facts, State
 from foldtrack.files import PathLike, replacing
-from foldtrack.formats.table import Record, as_text_cell, format_row, read_batches
+from foldtrack.formats.table import Batch, Record, as_text_cell, format_row, read_batches
 
 DOUBTFUL_BELOW = 0.5
 """A visible row with less confidence than this is worth a look."""
 
 MAX_NAME = 100
 
+FACTS = ("state", "angle", "cut", "footage")
+"""The columns after a row's fields."""
+
 _FLAGS = {"1": True, "0": False, "true": True, "false": False, "yes": True, "no": False}
 
 
-class Row(NamedTuple):
-    """One target in one frame."""
-
+class _Row(NamedTuple):
     frame: int
     time: float
     """Seconds from the source's first frame."""
@@ -34,10 +35,25 @@ class Row(NamedTuple):
     confidence: float
     visible: bool
 
+
+class Row(Facts, _Row):
+    """One target in one frame, with its `state` and `angle`."""
+
+    cut: bool = False
+    """Whether this frame is the first of a new shot."""
+    footage: str = ""
+    """What ties the row to the frame that it was made from."""
+
     @classmethod
     def of(cls, frame: int, time: float, name: str, estimate: Estimate) -> "Row":
         x, y, w, h = map(float, estimate.box)
-        return cls(frame, time, name, x, y, w, h, float(estimate.confidence), bool(estimate.visible))
+        row = cls(frame, time, name, x, y, w, h, float(estimate.confidence), bool(estimate.visible))
+        return row.having(**getattr(estimate, "__dict__", {}))
+
+    @property
+    def flagged(self) -> bool:
+        """Whether it asks a person to look at it."""
+        return self.state is State.CHECK or self.confidence < DOUBTFUL_BELOW
 
     @property
     def box(self) -> Box:
@@ -45,7 +61,7 @@ class Row(NamedTuple):
 
     @property
     def estimate(self) -> Estimate:
-        return Estimate(self.box, self.confidence, self.visible)
+        return Estimate(self.box, self.confidence, self.visible).having(state=self.state, angle=self.angle)
 
 
 def checked_name(name: object) -> str:
@@ -68,14 +84,14 @@ def read_tracks(path: PathLike) -> list[Row]:
     """The rows of a track file, in order of frame."""
     rows: dict[tuple[int, str], Row] = {}
     known_names: dict[str, str] = {}
-    for batch in read_batches(path, Row._fields):
+    for batch in read_batches(path, Row._fields, FACTS):
         frames, times = (
             batch.values("frame", lambda record: record.integer("frame"), {}),
             batch.numbers("time"),
         )
         names, numbers = batch.values("id", read_name, known_names), map(batch.numbers, Row._fields[3:8])
         columns = zip(frames, times, names, *numbers, batch.values("visible", _visible, {}), strict=True)
-        for place, row in enumerate(map(Row._make, columns)):
+        for place, row in enumerate(_with_facts(list(map(Row._make, columns)), batch)):
             frame, _, name, _, _, w, h, confidence, _ = row
             if w <= 0 or h <= 0:
                 raise batch.record(place).error(
@@ -90,19 +106,53 @@ def read_tracks(path: PathLike) -> list[Row]:
     return sorted(rows.values(), key=attrgetter("frame"))
 
 
+def _with_facts(rows: list[Row], batch: Batch) -> list[Row]:
+    for column, read in zip(FACTS, (_state, _angle, _cut, _footage), strict=True):
+        for row, fact in zip(rows, batch.values(column, read, {}), strict=True):
+            # A person who edits `visible` alone means it.
+            if fact not in (None, "") and (column != "state" or fact.visible == row.visible):
+                setattr(row, column, fact)
+    return rows
+
+
+def _state(record: Record) -> Any:
+    text = record.text("state").lower()
+    if text and text not in list(State):
+        raise record.error(f"state is {record.text('state')[:40]!r}: give one of {', '.join(State)}")
+    return text and State(text)
+
+
+def _angle(record: Record) -> Any:
+    return record.text("angle") and record.number("angle")
+
+
+def _cut(record: Record) -> Any:
+    return record.text("cut") and (_flag(record, "cut") or None)
+
+
+def _footage(record: Record) -> Any:
+    return record.text("footage")
+
+
 def _visible(record: Record) -> bool:
-    flag = _FLAGS.get(record.text("visible").lower())
-    if flag is None and record.number("visible") not in (0, 1):
-        raise record.error(f"visible is {record.text('visible')!r}: give 1 or 0")
-    return bool(record.number("visible")) if flag is None else flag
+    return _flag(record, "visible")
+
+
+def _flag(record: Record, column: str) -> bool:
+    flag = _FLAGS.get(record.text(column).lower())
+    if flag is None and record.number(column) not in (0, 1):
+        raise record.error(f"{column} is {record.text(column)!r}: give 1 or 0")
+    return bool(record.number(column)) if flag is None else flag
 
 
 def stream_tracks(file: BinaryIO, rows: Iterable[Row]) -> None:
     """Write each row as it comes. The header waits for the first, so a failed start writes nothing."""
-    header = format_row(Row._fields)
+    header = format_row([*Row._fields, *FACTS])
     for row in rows:
         numbers = (f"{value:.4f}" for value in row[3:8])
-        line = format_row([row.frame, f"{row.time:.6f}", as_text_cell(row.id), *numbers, int(row.visible)])
+        angle = "" if row.angle is None else f"{row.angle:.4f}"
+        facts = int(row.visible), row.state, angle, int(row.cut), as_text_cell(row.footage)
+        line = format_row([row.frame, f"{row.time:.6f}", as_text_cell(row.id), *numbers, *facts])
         file.write((header + line).encode())
         file.flush()
         header = ""

@@ -31,6 +31,8 @@ class Picture(ABC):
     """Seconds from the first frame."""
     pixels: Frame
     """Upright, in the form that is cheapest to hand to a tracker."""
+    damaged: bool = False
+    """Whether it could not be decoded, so that its pixels are another frame's."""
     video_frame: "av.VideoFrame | None" = None
     """As decoded, before it is turned upright."""
     rotation: int = 0

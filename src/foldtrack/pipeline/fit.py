@@ -1,7 +1,15 @@
 """Bringing a finished track and its footage back together."""
 
 from foldtrack.formats.track_table import TrackTable
-from foldtrack.media.source import Source, SourceLike, open_source
+from foldtrack.media.source import Picture, Source, SourceLike, open_source
+
+MAX_STAMP = 64
+"""ASCII characters."""
+
+
+def stamp(source: Source, picture: Picture) -> str:
+    """The `footage` cell of a frame's rows."""
+    return f"{source.width}x{source.height}"
 
 
 def open_fitting(source: SourceLike, table: TrackTable) -> Source:
