@@ -1,7 +1,7 @@
 """Upright boxes in 0-based pixels: the top-left pixel covers 0 to 1."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from typing import NamedTuple, SupportsFloat
 
 from foldtrack.errors import FoldtrackError
@@ -62,6 +62,8 @@ def checked_box(values: BoxLike, width: int, height: int) -> Box:
     """Any four numbers as a box that can be tracked in a frame of this size."""
     frame = f"the {width}x{height} frame"
     try:
+        if isinstance(values, str | bytes | Set):  # Their items could pass for four numbers.
+            raise TypeError
         box = Box(*(float(value) for value in values))
     except (TypeError, ValueError):
         raise FoldtrackError(f"the box {values!r} for {frame} is not four numbers: give x, y, w, h") from None

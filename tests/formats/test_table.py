@@ -44,7 +44,9 @@ def test_one_table_saved_in_many_ways(saved, text):
         ("x,z\n1,2\n", "no column y"),
         ("x,y,x\n1,2,3\n", "two columns are called x"),
         ("\n", "is empty"),
-        ("x,y\n1,2\n".encode("utf-16"), "not UTF-8"),
+        ("x;y\n1.210;5\n", "line 2: x '1.210' can be read two ways"),
+        ("x\ty\n1.210\t535\n", "line 2: x '1.210' can be read two ways"),
+        (b"x,y\n1,\x81\n", "not text in UTF-8"),
     ],
 )
 def test_what_is_unclear_is_named(saved, text, message):
@@ -71,6 +73,24 @@ def test_rows_of_numbers(saved, text):
 def test_a_spoiled_first_row_is_not_taken_for_a_title(saved, cell):
     with pytest.raises(FoldtrackError, match="line 2"):
         read_numbers(saved(f"Clip 7 of 2024\n{cell},2,3,4\n1,2,3,4\n"))
+
+
+@pytest.mark.parametrize("separator", ";\t")
+def test_a_point_among_whole_numbers_is_not_guessed(saved, separator):
+    with pytest.raises(FoldtrackError, match="two ways"):
+        read_numbers(saved(separator.join(["1.210", "535", "55", "122"])))
+
+
+def test_three_decimals_between_tabs_are_decimals(saved):
+    assert read_numbers(saved("1.210\t80.250\n")) == [[1.21, 80.25]]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("before", [0, 10_922, 30_000])
+@pytest.mark.parametrize("name", ["Zo\u00eb", "\u20ac\u00a7\u00b1\u00d7", "\u00e9" * 40, "\u00c5sa \u2013 1"])
+def test_any_encoding_gives_the_same_names(saved, encoding, before, name):
+    path = saved(("id\n" + "plain\n" * before + f"{name}\n").encode(encoding))
+    assert [record.text("id") for record in read_table(path, ["id"])] == ["plain"] * before + [name]
 
 
 def test_noise_gives_numbers_or_a_message(saved):

@@ -103,6 +103,7 @@ def test_a_box_that_starts_partly_outside_is_tracked(tracker_class):
         ((10, 20, 0, 30), "10,20,0,30"),
         ((10, 20, 30, -5), "10,20,30,-5"),
         ((math.nan, 20, 30, 30), "nan,20,30,30"),
+        ("1234", "'1234'"),
     ],
 )
 def test_an_impossible_box_is_quoted_with_the_frame_size(tracker_class, box, quoted):

@@ -4,15 +4,15 @@ import csv
 import io
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain, islice, repeat, zip_longest
-from pathlib import Path
 from typing import TypeVar
 
 from foldtrack.errors import FoldtrackError
 from foldtrack.files import PathLike
+from foldtrack.formats.text import TextFile
 
 SEPARATORS = ",;\t| "
 HEADER_WITHIN = 50
@@ -28,7 +28,9 @@ _AFTER_END = "\n" * 8
 _FORMULA = re.compile(r"'*[=+\-@]")
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 _DECIMAL = re.compile(r"[-+]?[\d.,]*([.,])\d+(?:[eE][-+]?\d+)?")
+_TOO_LARGE_IF_GROUPED = re.compile(r"[-+]?[1-9]\d\d?\.\d{3}")
 _SPACED = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")
+_BETWEEN_NUMBERS = re.compile(r'("[^"\n]*")|[ \t]*[,;|][ \t]*|[ \t]+')
 
 
 def as_text_cell(text: str) -> str:
@@ -42,18 +44,14 @@ class _Sheet:
     def __init__(self, path: PathLike) -> None:
         self.path = path
         self.separator = ","
-        try:
-            self.content = Path(path).read_text(encoding="utf-8-sig")
-        except UnicodeDecodeError:
-            raise FoldtrackError(f"{path} is not UTF-8 text: save it as CSV in UTF-8") from None
+        self.lines: Iterable[str] = TextFile(path)
 
     def error(self, line: int, message: str) -> FoldtrackError:
         return FoldtrackError(f"{self.path}, line {line}: {message}")
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """Each row that holds something, with its line number."""
-        lines = map(re.Match.group, re.finditer(r".*\n|.+", self.content))
-        reader = csv.reader(chain(lines, _AFTER_END), delimiter=self.separator, skipinitialspace=True)
+        reader = csv.reader(chain(self.lines, _AFTER_END), delimiter=self.separator, skipinitialspace=True)
         try:
             for row in reader:
                 if row and row[-1].endswith(_AFTER_END):
@@ -72,6 +70,9 @@ class _Sheet:
                 match = _DECIMAL.fullmatch(cell)
                 if match and cell.count(match[1]) == 1 and not _GROUPED[match[1]].fullmatch(cell):
                     return match[1]
+                # Programs write three decimals between tabs or spaces, and no frame is 80,250 pixels wide.
+                if self.separator != ";" and _TOO_LARGE_IF_GROUPED.fullmatch(cell):
+                    return "."
         return None
 
     def number(self, cell: str, line: int, name: str) -> float:
@@ -85,9 +86,11 @@ class _Sheet:
         text = _SPACED.sub("", cell).replace("\u2212", "-")
         mark = "," if text.rfind(",") > text.rfind(".") else "."
         if _GROUPED[mark].fullmatch(text):  # 1,234 is a thousand and more, or one and a bit.
-            if mark == "," and self.decimal_mark is None:
-                raise self.error(line, f"{name} {cell!r} can be read two ways: write it without a comma")
-            mark = self.decimal_mark or mark
+            if self.decimal_mark is None:
+                raise self.error(
+                    line, f"{name} {cell!r} can be read two ways: write it without {mark!r}, or add a decimal"
+                )
+            mark = self.decimal_mark
         whole, _, fraction = text.partition(mark)
         grouping = "," if mark == "." else "."
         if _GROUPED[grouping].fullmatch(whole):
@@ -221,12 +224,13 @@ def _find_header(sheet: _Sheet, required: Sequence[str]) -> tuple[int, list[str]
 def read_numbers(path: PathLike) -> list[list[float]]:
     """The rows of a file of numbers, such as labels. Titles and a header are skipped; NaN is a number."""
     sheet = _Sheet(path)
-    lines = re.findall(r'^[ \t"]*(?:[-+.\d]|nan).*', sheet.content, re.MULTILINE | re.IGNORECASE)
+    content = "".join(sheet.lines)
+    lines = re.findall(r'^[ \t"]*(?:[-+.\d]|nan).*', content, re.MULTILINE | re.IGNORECASE)
     # Where every row has semicolons or tabs, commas are decimal marks. Otherwise any mix separates.
     sheet.separator = next((mark for mark in ";\t" if all(mark in line.strip() for line in lines)), ",")
-    if sheet.separator == "," or "," not in sheet.content:
-        sheet.separator = ","
-        sheet.content = re.sub(r'"[^"\n]*"|[ \t]*[,;|][ \t]*|[ \t]+', _as_comma, sheet.content)
+    if sheet.separator == "," or "," not in content:
+        content = _BETWEEN_NUMBERS.sub(lambda match: match[1] or sheet.separator, content)
+    sheet.lines = re.findall(r".*\n|.+", content)
     rows: list[list[float]] = []
     for line, cells in sheet.rows():
         while not cells[-1]:
@@ -236,7 +240,7 @@ def read_numbers(path: PathLike) -> list[list[float]]:
         if not rows and _is_heading(cells):
             continue
         rows.append([sheet.number(cell, line, "a value") for cell in cells])
-    if not rows and sheet.content.strip(",\n"):
+    if not rows and content.strip(sheet.separator + "\n"):
         raise FoldtrackError(f"{path} holds no rows of numbers: check that it is the right file")
     return rows
 
@@ -245,10 +249,6 @@ def _is_heading(cells: list[str]) -> bool:
     """It starts with a word. One word and then only numbers is a spoiled row, not to be passed over."""
     first, *others = (bool(re.match(r"nan$|[-+.\d]", cell, re.IGNORECASE)) for cell in cells)
     return not first and not (len(others) >= 3 and all(others))
-
-
-def _as_comma(match: re.Match[str]) -> str:
-    return match[0] if match[0].startswith('"') else ","
 
 
 def format_row(cells: Sequence[object]) -> str:

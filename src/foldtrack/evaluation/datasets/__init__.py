@@ -12,6 +12,7 @@ from foldtrack.evaluation.datasets import layouts, otb
 from foldtrack.evaluation.datasets.folders import Entry, listing
 from foldtrack.evaluation.sequence import Sequence
 from foldtrack.files import PathLike
+from foldtrack.formats.text import TextFile
 from foldtrack.media.images import in_order
 
 _WHOLE_FOLDER_LAYOUTS = (otb.recognise, layouts.groundtruth, layouts.uav123, layouts.davis)
@@ -112,7 +113,7 @@ def _listed(entries: list[Entry], file: Path) -> list[Entry]:
     """A list such as LaSOT's testing_set.txt. A name also stands for its numbered targets."""
     if not file.is_file():
         raise FoldtrackError(f"there is no subset {file}: give OTB-2013, TB-50, TB-100 or a file of names")
-    lines = file.read_text(encoding="utf-8-sig", errors="replace").lower().splitlines()
+    lines = "".join(TextFile(file)).lower().splitlines()
     # DAVIS 2016 lists a frame's path on each line, and not its sequence.
     wanted = {Path(line.split()[0]).parent.name if "/" in line else line.strip(' \t,;"') for line in lines}
     chosen = [

@@ -12,6 +12,7 @@ from PIL import Image
 from foldtrack.errors import FoldtrackError
 from foldtrack.evaluation.sequence import Flags, Floats, has_box
 from foldtrack.formats.table import HEADER_WITHIN, read_numbers, read_table
+from foldtrack.formats.text import TextFile
 
 ABSENT = (math.nan,) * 4
 VOID = 255
@@ -64,12 +65,12 @@ def _bounds(mask: Flags) -> Iterable[float]:
 
 def _mask_bounds(path: Path) -> list[list[float]]:
     """VOT writes a mask as `m`, the box around it, and run lengths. Empty if the file has no masks."""
-    text = path.read_bytes()
-    if not re.search(rb"^m\d+,", text, re.MULTILINE):
+    text = "".join(TextFile(path))
+    if not re.search(r"^m\d+,", text, re.MULTILINE):
         return []
     try:
         return [
-            [float(cell) for cell in (line[1:].split(b",", 4)[:4] if line[:1] == b"m" else line.split(b","))]
+            [float(cell) for cell in (line[1:].split(",", 4)[:4] if line[:1] == "m" else line.split(","))]
             for line in text.split()
         ]
     except ValueError as error:
@@ -78,9 +79,7 @@ def _mask_bounds(path: Path) -> list[list[float]]:
 
 def _named_columns(path: Path) -> list[list[float]]:
     """The boxes under a header that names x, y, w and h, in any order. Empty if there is no such header."""
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        lines = [line.lower() for line in islice(file, HEADER_WITHIN)]
-    for line in lines:
+    for line in map(str.lower, islice(TextFile(path), HEADER_WITHIN)):
         words = set(re.split(r'[\s,;|"]+', line))
         names = [next((name for name in choices if name in words), "") for choices in _COLUMN_NAMES]
         if all(names):
