@@ -1,7 +1,9 @@
 """Footage whose frames show their own numbers, and trackers whose answers are known."""
 
+import resource
 import shutil
 import subprocess
+from contextlib import contextmanager
 
 import av
 import numpy as np
@@ -44,6 +46,44 @@ def write_video(
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return path
+
+
+def damaged(path, numbers):
+    """The video with these packets overwritten by zeros."""
+    with av.open(str(path)) as container:
+        packets = [(packet.pos, packet.size) for packet in container.demux() if packet.size]
+    data = bytearray(path.read_bytes())
+    for position, size in (packets[number] for number in numbers):
+        data[position : position + size] = bytes(size)
+    path.write_bytes(data)
+    return path
+
+
+def atom(kind, content):
+    return (8 + len(content)).to_bytes(4) + kind + content
+
+
+def add_to_sample_entry(path, addition):
+    """Of an MP4 with H.264 whose index is at its end."""
+    data = bytearray(path.read_bytes())
+    at = data.rindex(b"moov")
+    for kind in (b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stsd", b"avc1"):
+        at = data.index(kind, at)
+        size = int.from_bytes(data[at - 4 : at])
+        data[at - 4 : at] = (size + len(addition)).to_bytes(4)
+    path.write_bytes(data[: at - 4 + size] + addition + data[at - 4 + size :])
+    return path
+
+
+@contextmanager
+def limited_file_size(size):
+    """As on a disk that fills."""
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
 def ffmpeg(*arguments):

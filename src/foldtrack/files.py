@@ -4,13 +4,29 @@ import errno
 import itertools
 import os
 import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from foldtrack.errors import FoldtrackError
 
+if sys.platform != "win32":
+    import fcntl
+
 PathLike = str | os.PathLike[str]
+
+PARTIAL = "partial"
+"""In the name of an unfinished file that is worth keeping."""
+DRAFT = "foldtrack-draft"
+"""In the name of one that is not, and that only a killed run leaves."""
+
+SETTLED_SECONDS = 0.1
+_MISSING_NAMES = 5
+"""Leftovers are numbered from the lowest free number, so few names among them are free."""
 
 
 def check_output(output: PathLike, inputs: Iterable[PathLike] = ()) -> None:
@@ -42,14 +58,15 @@ def replacing(output: PathLike, *, keep_partial: bool = False) -> Iterator[Path]
     if path.exists() and not path.is_file():  # A pipe or a device is written to, never replaced.
         yield path
         return
-    if path.is_symlink():
-        path = path.resolve()
-    partial = _new_file_beside(path)
+    path = _behind_link(path)
+    label = PARTIAL if keep_partial else DRAFT
+    partial = next(filter(_created, _names_beside(path, label)))
     try:
-        if path.exists():
-            shutil.copymode(path, partial)
-        yield partial
-        with partial.open("rb+") as file:
+        with in_use(partial):
+            if path.exists():
+                shutil.copymode(path, partial)
+            yield partial
+        with in_use(partial) as file:  # Anew, since closing a file anywhere in a process ends its locks.
             os.fsync(file.fileno())
         partial.replace(path)
     except BaseException as error:
@@ -58,14 +75,73 @@ def replacing(output: PathLike, *, keep_partial: bool = False) -> Iterator[Path]
         else:
             partial.unlink(missing_ok=True)
         raise
+    remove_leftovers(path, DRAFT)
 
 
-def _new_file_beside(path: Path) -> Path:
-    attempts = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
-    while True:
-        partial = path.with_name(f"{path.stem}.partial{next(attempts)}{path.suffix}")
-        try:
-            partial.touch(exist_ok=False)
-        except FileExistsError:
-            continue
-        return partial
+def remove_leftovers(output: PathLike, label: str, needless: Callable[[Path], bool] = bool) -> None:
+    """Delete the unfinished files that earlier runs left beside an output, if they are `needless`."""
+    missing = 0
+    for path in _names_beside(_behind_link(Path(output)), label):
+        if not path.is_file():
+            if (missing := missing + 1) > _MISSING_NAMES:
+                return
+        elif is_abandoned(path) and needless(path):
+            with suppress(OSError):
+                path.unlink()
+
+
+@contextmanager
+def in_use(path: Path) -> Iterator[BinaryIO]:
+    """Show other processes that a file is no leftover."""
+    with path.open("rb+") as file:
+        with suppress(OSError):  # Some network drives have no locks.
+            _lock(file)
+        yield file
+
+
+def _lock(file: BinaryIO) -> None:
+    if sys.platform != "win32":
+        # Far past its end, since on a Windows share a lock would bar our own writing.
+        fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, 1 << 60)
+
+
+def is_abandoned(path: Path) -> bool:
+    """Whether no other process has the file `in_use`."""
+    try:
+        with path.open("rb+") as file:
+            _lock(file)
+        if sys.platform == "win32":  # There an open file cannot be renamed.
+            path.rename(path)
+        # One that was made or finished a moment ago may be about to be locked or renamed.
+        return time.time() - path.stat().st_mtime > SETTLED_SECONDS
+    except OSError:
+        return False
+
+
+@contextmanager
+def blaming_temporary_folder() -> Iterator[None]:
+    """Around writing to a temporary file, which has no name for an error to give."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename or error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        cure = "free some space in this temporary folder, or set TMPDIR to another"
+        raise OSError(error.errno, f"{error.strerror}: {cure}", tempfile.gettempdir()) from None
+
+
+def _behind_link(path: Path) -> Path:
+    return path.resolve() if path.is_symlink() else path
+
+
+def _names_beside(path: Path, label: str) -> Iterator[Path]:
+    for number in itertools.chain([""], (f"-{number}" for number in itertools.count(2))):
+        yield path.with_name(f"{path.stem}.{label}{number}{path.suffix}")
+
+
+def _created(path: Path) -> bool:
+    try:
+        path.touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    return True

@@ -1,13 +1,18 @@
+import errno
 import os
+import re
 import socket
+import struct
 import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from itertools import takewhile
 
+import av
 import pytest
 
 import foldtrack
@@ -118,6 +123,60 @@ def test_a_file_behind_a_url_is_not_live(tmp_path):
 def test_cameras_are_named_as_ffmpeg_names_them(monkeypatch, platform, address, device):
     monkeypatch.setattr(sys, "platform", platform)
     assert camera_device(address) == device
+
+
+def test_a_mac_camera_is_opened_at_a_rate_that_it_has_and_polled(clip, monkeypatch):
+    class Camera:
+        """As AVFoundation: it has one rate, and says that no frame is ready before each."""
+
+        def __init__(self, _, format, container_options, timeout):
+            if container_options["framerate"] != "25":
+                raise av.error.OSError(errno.EIO, "Input/output error")
+            self._file = open_file(str(clip))
+            self._packets = self._file.demux()
+
+        def __getattr__(self, name):
+            return getattr(self._file, name)
+
+        def demux(self, _):
+            for packet in self._packets:
+                yield packet
+                raise av.BlockingIOError(errno.EAGAIN, "Resource temporarily unavailable")
+
+    open_file = av.open
+    monkeypatch.setattr(av, "open", Camera)
+    monkeypatch.setattr(sys, "platform", "darwin")
+    with open_source("camera:0") as camera:
+        assert [number_of(picture.pixels) for picture in camera.frames()][-1] == 99
+
+
+def rtsp_behind_nat(clip):
+    """A camera that agrees to either transport, but whose UDP would never arrive."""
+    description = "v=0\r\ns=camera\r\nt=0 0\r\nm=video 0 RTP/AVP 33\r\na=control:video\r\n"
+
+    def answer(connection):
+        with connection.makefile("r", encoding="latin-1") as requests, suppress(OSError):
+            while request := "".join(takewhile(str.strip, requests)):
+                body = description * request.startswith("DESCRIBE")
+                echoed = "".join(f"{line}\r\n" for line in re.findall("(?:CSeq|Transport):.*", request))
+                head = f"RTSP/1.0 200 OK\r\n{echoed}Session: 1\r\nContent-Length: {len(body)}\r\n\r\n"
+                connection.sendall((head + body).encode())
+                if request.startswith("SETUP"):
+                    data = clip.read_bytes() * ("TCP" in request)
+                if request.startswith("PLAY"):
+                    for number, at in enumerate(range(0, len(data), 188)):
+                        header = struct.pack(">cBHBBHII", b"$", 0, 200, 0x80, 33, number, 0, 1)
+                        connection.sendall(header + data[at : at + 188])
+
+    return answer
+
+
+def test_rtsp_works_where_udp_does_not_pass(clip):
+    with (
+        serving(rtsp_behind_nat(clip)) as address,
+        open_source(address.replace("tcp", "rtsp"), timeout=1) as camera,
+    ):
+        assert number_of(next(camera.frames()).pixels) == 0
 
 
 def test_a_missing_camera_is_one_line(tmp_path):

@@ -93,6 +93,12 @@ def test_what_is_no_source_is_refused(source, message):
         open_source(source)
 
 
+def test_a_frame_without_values_counts_as_damaged():
+    frames = np.ones((3, 20, 20))
+    frames[1], frames[2, :10] = np.nan, np.nan
+    assert [picture.damaged for picture in open_source(frames).frames()] == [False, True, False]
+
+
 def test_real_images(shared_data):
     stack = open_source(shared_data / "media" / "stuck_16bit.tif")
     assert [(picture.pixels.shape, picture.pixels.dtype) for picture in stack.frames()] == [

@@ -1,14 +1,28 @@
+import struct
+import tempfile
+import weakref
+
 import av
 import numpy as np
 import pytest
 
 from foldtrack import Box, FoldtrackError
 from foldtrack.frame import YuvFrame
-from foldtrack.media import video
+from foldtrack.media import packets, video
 from foldtrack.media.source import open_source
 from foldtrack.vision.image import patch_of
 from foldtrack.vision.reader import FrameReader
-from tests.footage import ffmpeg, needs_ffmpeg, number_of, numbered, write_video
+from tests.footage import (
+    add_to_sample_entry,
+    atom,
+    damaged,
+    ffmpeg,
+    limited_file_size,
+    needs_ffmpeg,
+    number_of,
+    numbered,
+    write_video,
+)
 
 COUNT = 50
 B_FRAMES = {"x264-params": "bframes=3:b-adapt=0:scenecut=0"}
@@ -69,12 +83,43 @@ def test_a_jump_decodes_only_a_few_frames(tmp_path, monkeypatch, name):
 def test_going_backwards_holds_few_frames_of_a_long_group(tmp_path, monkeypatch):
     monkeypatch.setattr(video, "BACKWARD_PIXELS", 5 * numbered(0)[..., 0].size)
     source = open_source(write_video(tmp_path / "a.mp4", 40, g="1000"))
-    made, make = [], video.VideoPicture
-    monkeypatch.setattr(video, "VideoPicture", lambda *given: made.append(1) or make(*given))
+    alive, made = weakref.WeakSet(), []
+
+    class Watched(video.VideoPicture):
+        def __init__(self, *given):
+            super().__init__(*given)
+            alive.add(self)
+            made.append(self.index)
+
+    monkeypatch.setattr(video, "VideoPicture", Watched)
     for taken, picture in enumerate(source.frames_backward(0, 40)):
         assert number_of(picture.pixels) == 39 - taken
-        assert len(made) - taken <= 5
+        assert len(alive) <= 6
     assert len(made) == 40
+
+
+@pytest.mark.parametrize("name", ["b-frames.mp4", "raw.h264", "ten-bits.mkv", "palette.gif"])
+def test_going_backwards_decodes_a_long_group_only_twice(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(video, "BACKWARD_PIXELS", 3 * numbered(0)[..., 0].size)
+    source = open_source(write_video(tmp_path / name, 90, **KINDS[name], g="1000"))
+    forwards = [(picture.index, picture.time, picture.rgb().tobytes()) for picture in source.frames()]
+    source.count()
+    decoded, decode = [], video.decode
+    for module in (video, packets):
+        monkeypatch.setattr(
+            module, "decode", lambda *given: (decoded.append(1) or frame for frame in decode(*given))
+        )
+    backwards = source.frames_backward(0, 90)
+    assert [(picture.index, picture.time, picture.rgb().tobytes()) for picture in backwards] == forwards[::-1]
+    assert len(decoded) <= 2 * 90
+
+
+def test_a_full_temporary_folder_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(video, "BACKWARD_PIXELS", 3 * numbered(0)[..., 0].size)
+    source = open_source(write_video(tmp_path / "a.mp4", 40, g="1000"))
+    with limited_file_size(50_000), pytest.raises(OSError, match="TMPDIR") as raised:
+        list(source.frames_backward(0, 40))
+    assert raised.value.filename == tempfile.gettempdir()
 
 
 def test_times_are_the_frames_own(tmp_path):
@@ -103,14 +148,24 @@ def test_a_change_of_size_is_scaled_away(tmp_path):
     assert seen(open_source(tmp_path / "both.h264").frames()) == expected(range(20))
 
 
-def damaged(path, numbers):
+@pytest.mark.parametrize("numbers", [[3], [30, 31], [49]])
+@pytest.mark.parametrize("options", [{"codec": "png", "form": "rgb24"}, {"g": "1"}])
+def test_frames_that_cannot_be_decoded_are_marked(tmp_path, numbers, options):
+    source = open_source(damaged(write_video(tmp_path / "a.mov", COUNT, **options), numbers))
+    for pictures in (list(source.frames()), list(source.frames_backward(0, COUNT))[::-1]):
+        assert [picture.index for picture in pictures if picture.damaged] == numbers
+        sound = [picture for picture in pictures if not picture.damaged]
+        assert seen(sound) == expected(index for index in range(COUNT) if index not in numbers)
+
+
+def test_a_frame_that_is_half_made_up_is_marked(tmp_path):
+    path = write_video(tmp_path / "a.mov", COUNT, g="1", qp="5")
     with av.open(str(path)) as container:
-        packets = [(packet.pos, packet.size) for packet in container.demux() if packet.size]
+        start, size = [(packet.pos, packet.size) for packet in container.demux()][20]
     data = bytearray(path.read_bytes())
-    for position, size in (packets[number] for number in numbers):
-        data[position : position + size] = bytes(size)
-    path.write_bytes(data)
-    return path
+    data[start + size // 2 : start + size] = bytes([255, 0]) * size
+    path.write_bytes(data[: start + size] + path.read_bytes()[start + size :])
+    assert [picture.index for picture in open_source(path).frames() if picture.damaged] == [20]
 
 
 def test_a_damaged_frame_shifts_no_other(tmp_path):
@@ -145,6 +200,69 @@ def test_a_file_cut_short_gives_its_frames_and_says_so(tmp_path, name, share):
         pictures.extend(open_source(path).frames())
     assert len(pictures) > 30
     assert seen(pictures[:-1]) == expected(range(len(pictures) - 1))
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize("suffix", ["gif", "ogv", "wmv", "ts", "m2ts", "mxf"])
+def test_a_cut_shows_in_other_containers(tmp_path, suffix):
+    ffmpeg("-f", "lavfi", "-i", "testsrc2=s=128x96:d=4", "-q:v", "3", path := tmp_path / f"a.{suffix}")
+    assert len(list(open_source(path).frames())) == 100
+    whole = path.read_bytes()
+    for share in (0.61, 0.83):
+        path.write_bytes(whole[: int(share * len(whole)) | 1])
+        with pytest.raises(video.CutShortError):
+            list(open_source(path).frames())
+
+
+@needs_ffmpeg
+def test_a_copy_from_between_key_frames_is_counted(tmp_path):
+    options = {"x265-params": "log-level=none:keyint=25:bframes=4:b-adapt=0:scenecut=0"}
+    whole = write_video(tmp_path / "a.mp4", 100, codec="libx265", **options)
+    ffmpeg("-ss", "1.1", "-i", whole, "-c", "copy", tmp_path / "cut.mkv")
+    source = open_source(tmp_path / "cut.mkv")
+    assert (source.count(), number_of(source.picture(30).pixels)) == (75, 55)
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize("suffix", ["mp4", "mkv"])
+@pytest.mark.parametrize("preview", ["s=64x48:d=0.8", "s=256x192:d=0.04"], ids=["small", "one frame"])
+def test_a_preview_is_not_taken_for_the_footage(tmp_path, suffix, preview):
+    inputs = ["-f", "lavfi", "-i", f"testsrc2={preview}", "-i", write_video(tmp_path / "main.mp4", 20)]
+    ffmpeg(*inputs, "-map", "0", "-map", "1", tmp_path / f"a.{suffix}")
+    assert seen(open_source(tmp_path / f"a.{suffix}").frames()) == expected(range(20))
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize("matrix", ["bt2020c", "ictcp", "chroma-derived-nc"])
+def test_a_rare_colour_matrix_is_shown(tmp_path, matrix):
+    ffmpeg("-i", write_video(tmp_path / "a.mp4", 3), "-colorspace", matrix, tmp_path / "b.mp4")
+    assert np.abs(open_source(tmp_path / "b.mp4").picture(2).rgb() - numbered(2).astype(int)).mean() < 3
+
+
+def test_a_display_crop_is_applied(tmp_path):
+    padded = [np.pad(numbered(index), ((30, 10), (6, 26), (0, 0))) for index in range(20)]
+    aperture = atom(b"clap", struct.pack(">8i", 128, 1, 96, 1, -10, 1, 10, 1))
+    source = open_source(add_to_sample_entry(write_video(tmp_path / "a.mp4", padded), aperture))
+    assert (source.width, source.height) == (128, 96)
+    assert np.abs(source.picture(15).rgb() - numbered(15).astype(int)).mean() < 3
+
+
+def test_a_given_rate_replaces_a_videos_clock(tmp_path):
+    source = open_source(write_video(tmp_path / "a.mp4", 30), rate=240)
+    times = [index / 240 for index in range(30)]
+    assert [picture.time for picture in source.frames()] == list(source.times()) == times
+    assert [picture.time for picture in source.frames_backward(0, 30)] == times[::-1]
+    assert (source.rate, source.frame_at(0.1)) == (240, 24)
+
+
+@pytest.mark.parametrize("dark", [1, 12])
+@pytest.mark.parametrize("kind", ["video", "arrays"])
+def test_a_dark_start_does_not_turn_deep_footage_white(tmp_path, kind, dark):
+    noise = np.random.default_rng(0).integers(90, 110, (96, 128), np.uint16)
+    frames = [noise] * dark + [7000 + numbered(index)[..., 0].astype(np.uint16) for index in range(1, 9)]
+    if kind == "video":
+        frames = write_video(tmp_path / "a.mkv", frames, codec="ffv1", form="gray16le")
+    np.testing.assert_array_equal(open_source(frames).picture(dark + 2).rgb(), numbered(3))
 
 
 @needs_ffmpeg
@@ -222,6 +340,7 @@ def test_real_files(shared_data, name, count, size, last_time):
     middle, times = count * 2 // 5, []
     for picture in source.frames():
         times.append(picture.time)
+        assert not picture.damaged
         if picture.index == middle:
             shown = picture.rgb()
     assert (len(times), shown.shape[1::-1], (source.width, source.height)) == (count, size, size)
@@ -230,7 +349,10 @@ def test_real_files(shared_data, name, count, size, last_time):
     np.testing.assert_array_equal(source.picture(middle).rgb(), shown)
 
 
-def test_reading_backwards_with_one_key_frame_says_how_to_make_it_fast(tmp_path, monkeypatch, caplog):
+def test_reading_backwards_with_one_key_frame_and_no_disk_says_how_to_make_it_fast(
+    tmp_path, monkeypatch, caplog
+):
+    monkeypatch.setattr("foldtrack.media.spool.SHARE_OF_FREE_SPACE", 0)
     monkeypatch.setattr("foldtrack.media.video.BACKWARD_PIXELS", 2 * numbered(0)[..., 0].size)
     for spacing, warnings in (("12", 0), ("1000", 1)):
         source = open_source(write_video(tmp_path / f"{spacing}.mp4", 60, g=spacing, sc_threshold="0"))

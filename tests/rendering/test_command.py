@@ -1,6 +1,5 @@
 """`foldtrack render`: its options, its refusals, and that nothing is lost."""
 
-import resource
 import subprocess
 import sys
 
@@ -10,6 +9,7 @@ from foldtrack import FoldtrackError
 from foldtrack.cli import run
 from foldtrack.formats.tracks import write_tracks
 from foldtrack.rendering import render
+from tests.footage import limited_file_size
 from tests.rendering.clips import FRAMES, PATTERN, ffmpeg, probe, rows_of, shown
 
 BOXES = [(40, 30, 20, 20)] * FRAMES
@@ -105,14 +105,9 @@ def test_a_terminated_command_leaves_only_the_earlier_output(clip, earlier):
 
 
 def test_a_full_disk_leaves_the_earlier_output(clip, earlier):
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     render(clip, ROWS, earlier.with_name("warm.mp4"))
-    resource.setrlimit(resource.RLIMIT_FSIZE, (4000, limits[1]))
-    try:
-        with pytest.raises(OSError, match="too large"):
-            render(clip, ROWS, earlier)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    with limited_file_size(4000), pytest.raises(OSError, match="too large"):
+        render(clip, ROWS, earlier)
 
 
 def test_a_video_that_is_cut_short_is_an_error(tmp_path, earlier):

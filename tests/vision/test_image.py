@@ -94,6 +94,25 @@ def test_the_first_frame_fixes_the_range_and_the_channels():
     np.testing.assert_allclose(grey, image.to_grey(patch_of(RGB)), atol=1e-3)
 
 
+@pytest.mark.parametrize("level", [0, 100])
+def test_a_dark_first_frame_does_not_blow_out_the_rest(level):
+    deep = RGB.astype(np.uint16) * 16
+    dark = np.random.default_rng(0).integers(0, level + 1, RGB.shape, np.uint16)
+    np.testing.assert_allclose(patch_of(deep, first=dark), patch_of(deep), atol=1e-3)
+
+
+def test_a_flash_does_not_change_the_range_of_later_frames():
+    thermal = RGB.astype(np.uint16) + 7000
+    reader = FrameReader(thermal)
+    reader.read(np.full_like(thermal, 65535))
+    np.testing.assert_array_equal(image.patch_of(reader.read(thermal), BOX, 20, 24), patch_of(thermal))
+
+
+def test_nothing_is_tracked_from_a_frame_without_values():
+    with pytest.raises(FoldtrackError, match="all NaN"):
+        FrameReader(np.full((50, 50), np.nan))
+
+
 def test_an_image_keeps_a_converted_frame_alive():
     seen = FrameReader(RGB).read(RGB.tolist())
     litter = [np.zeros(RGB.shape, np.float32) for _ in range(9)]

@@ -11,14 +11,14 @@ import av.filter
 import numpy as np
 from numpy.typing import NDArray
 
-from foldtrack.media.decoding import BT601, FULL_RANGE, LUMA_WEIGHTS, plane_view
+from foldtrack.media.decoding import BT601, FULL_RANGE, LUMA_WEIGHTS, UNSPECIFIED, plane_view
 from foldtrack.media.picture import Picture
 
 BLACK, NEUTRAL = 16, 128
 """The luma of black and the chroma of grey."""
 
 # Codes of ITU-T H.273.
-BT709, UNSPECIFIED, SMPTE170M, SRGB = 1, 2, 6, 13
+BT709, SMPTE170M, SRGB = 1, 6, 13
 HDR_TRANSFERS = (16, 18)
 
 Filters = list[tuple[str, str | None]]
@@ -61,8 +61,6 @@ class Canvas:
 
     def as_frame(self) -> av.VideoFrame:
         """A frame that may share these planes."""
-        if self.size[1] % 4:  # PyAV before 18.1.1 shares such a height wrongly.
-            return av.VideoFrame.from_ndarray(self._samples, "yuv420p")
         return av.VideoFrame.from_numpy_buffer(self._samples, "yuv420p")
 
     def tagged_colours(self) -> Colours:

@@ -1,10 +1,13 @@
 """PyAV's containers and frames, as files and live streams both need them."""
 
+import math
 import re
+import struct
 import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import av
@@ -16,7 +19,8 @@ from numpy.typing import NDArray
 
 from foldtrack.errors import FoldtrackError
 from foldtrack.frame import Frame, YuvFrame
-from foldtrack.media.picture import DEFAULT_RATE, Picture, check_size, levels_of, to_rgb
+from foldtrack.media.levels import to_rgb
+from foldtrack.media.picture import DEFAULT_RATE, Picture, check_size
 
 BELIEVABLE_RATE = 240
 """A header may give the ticks of its clock as its rate, so one above this is checked against the frames."""
@@ -26,6 +30,10 @@ _TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg would play a text
 LUMA_WEIGHTS = {1: (0.2126, 0.0722), 7: (0.212, 0.087), 9: (0.2627, 0.0593), 10: (0.2627, 0.0593)}
 BT601 = (0.299, 0.114)
 FULL_RANGE = 2
+UNSPECIFIED = 2
+_CONVERTIBLE = {0, 1, 2, 4, 5, 6, 7, 9}
+"""The matrices, by their codes in ITU-T H.273, that FFmpeg turns into RGB."""
+_NEAREST = {10: 9, 13: 9, 14: 9}
 
 
 def without_secrets(url: str) -> str:
@@ -33,47 +41,66 @@ def without_secrets(url: str) -> str:
     return re.sub(r"://.*@", "://", url).partition("?")[0] if "://" in url else url
 
 
-def open_input(address: str, **options: Any) -> InputContainer:
-    """Open footage, even if its tags are not UTF-8."""
-    if int(av.__version__.partition(".")[0]) < 19:  # Later ones always allow that, and have no such option.
-        options["metadata_errors"] = "replace"
-    return av.open(address, "r", **options)
-
-
 def video_stream(container: InputContainer, name: str) -> av.VideoStream:
-    """The first stream that is footage and not a cover picture."""
-    for stream in container.streams.video:
-        if Disposition.attached_pic in stream.disposition or container.format.name in _TEXT_FORMATS:
-            continue
-        if stream.codec_context is None:
-            raise FoldtrackError(f"{name} has a codec that FFmpeg cannot decode: convert it to H.264")
-        check_size(name, stream.codec_context.width, stream.codec_context.height)
-        return stream
-    raise FoldtrackError(f"{name} holds no video: give a video file, an image or a folder of images")
+    """The footage: the largest stream that lasts, and so no cover picture, thumbnail or preview."""
+    stills = Disposition.attached_pic | Disposition.timed_thumbnails
+    streams = [stream for stream in container.streams.video if not stream.disposition & stills]
+    if not streams or container.format.name in _TEXT_FORMATS:
+        raise FoldtrackError(f"{name} holds no video: give a video file, an image or a folder of images")
+    longest = max(map(_duration, streams))
+
+    def rank(stream: av.VideoStream) -> tuple[bool, float, bool]:
+        decoder, usual = stream.codec_context, Disposition.default in stream.disposition
+        # One that cannot be decoded has no known size, and must not give way to its preview.
+        area = decoder.width * decoder.height if decoder else math.inf * (usual or -1)
+        return not 0 < _duration(stream) < longest / 2, area, usual
+
+    stream = max(streams, key=rank)
+    if stream.codec_context is None:
+        raise FoldtrackError(f"{name} has a codec that FFmpeg cannot decode: convert it to H.264")
+    check_size(name, stream.codec_context.width, stream.codec_context.height)
+    return stream
+
+
+def _duration(stream: av.VideoStream) -> float:
+    """In seconds, or 0 if it is not known. Matroska gives it as a tag."""
+    if tag := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", "")):
+        return 3600 * int(tag[1]) + 60 * int(tag[2]) + float(tag[3])
+    return float((stream.duration or 0) * (stream.time_base or 0))
 
 
 def usual_rate(stream: av.VideoStream) -> float:
     return float(stream.average_rate or stream.guessed_rate or DEFAULT_RATE)
 
 
-def decode(stream: av.VideoStream, packets: Iterable[av.Packet]) -> Iterator[av.VideoFrame]:
-    """The frames of some packets. Damaged packets are passed over, as a player does."""
-    for packet in packets:
-        if packet.size:
-            yield from _decode_one(stream, packet)
-    yield from _decode_one(stream, None)
+def decode(
+    stream: av.VideoStream, packets: Iterable[av.Packet], failures: list[av.Packet | None] | None = None
+) -> Iterator[av.VideoFrame]:
+    """The frames of some packets. Damaged ones are passed over, as a player does, and put in `failures`."""
+    crop = stream.codec_context.coded_side_data.get("frame_cropping")
+    for packet in chain((packet for packet in packets if packet.size), [None]):
+        try:
+            frames = stream.codec_context.decode(packet)
+        except (av.FFmpegError, EOFError) as error:
+            if isinstance(error, MemoryError):
+                raise
+            if failures is not None:
+                failures.append(packet)
+            continue
+        for frame in frames:
+            frame.time_base = stream.time_base
+            if frame.colorspace not in _CONVERTIBLE:
+                frame.colorspace = _NEAREST.get(frame.colorspace, UNSPECIFIED)
+            if crop:
+                _crop(frame, *struct.unpack_from("<4I", crop))
+            yield frame
 
 
-def _decode_one(stream: av.VideoStream, packet: av.Packet | None) -> list[av.VideoFrame]:
-    try:
-        frames = stream.codec_context.decode(packet)
-    except (av.FFmpegError, EOFError) as error:
-        if isinstance(error, MemoryError):
-            raise
-        return []
-    for frame in frames:
-        frame.time_base = stream.time_base
-    return frames
+def _crop(frame: av.VideoFrame, top: int, bottom: int, left: int, right: int) -> None:
+    """Keep what the container tells players to show."""
+    if top + bottom < frame.height and left + right < frame.width:
+        frame.crop_top, frame.crop_bottom, frame.crop_left, frame.crop_right = top, bottom, left, right
+        frame.apply_cropping(unaligned=True)
 
 
 class Clock:
@@ -106,7 +133,7 @@ class Clock:
 
 
 class Layout:
-    """What the first frame fixes for all: the size, the way up and the levels."""
+    """What the first frame fixes for all: the size, the way up and the form of the pixels."""
 
     def __init__(self, first: av.VideoFrame, name: str) -> None:
         check_size(name, first.width, first.height)
@@ -122,7 +149,7 @@ class Layout:
             self.format = "rgb48le" if deep else "rgb24"
         else:
             self.format = form.name if _PLANAR.fullmatch(form.name) else "yuv420p"
-        self.levels = levels_of(first.to_ndarray(format="gray16le")) if deep and self.grey else (0.0, 65535.0)
+        self.levels = (0.0, 65535.0)
 
 
 def _orientation(frame: av.VideoFrame) -> tuple[int, bool]:
@@ -150,11 +177,14 @@ _CONVERTERS = _Converters()
 class VideoPicture(Picture):
     video_frame: av.VideoFrame
 
-    def __init__(self, index: int, time: float, frame: av.VideoFrame, layout: Layout) -> None:
+    def __init__(
+        self, index: int, time: float, frame: av.VideoFrame, layout: Layout, damaged: bool = False
+    ) -> None:
+        self.damaged = damaged or frame.is_corrupt
         if (frame.width, frame.height) != layout.stored_size:  # A player keeps its window's size too.
             frame = frame.reformat(*layout.stored_size)
         self.index, self.time, self.video_frame = index, time, frame
-        self.rotation, self.mirrored = layout.rotation, layout.mirrored
+        self.rotation, self.mirrored, self.levels = layout.rotation, layout.mirrored, layout.levels
         self._layout = layout
 
     @cached_property
@@ -170,7 +200,7 @@ class VideoPicture(Picture):
 
     def rgb(self) -> NDArray[np.uint8]:
         if isinstance(self.pixels, np.ndarray):
-            return to_rgb(self.pixels, self._layout.levels)
+            return to_rgb(self.pixels, self.levels)
         return self.upright(_CONVERTERS.convert(self.video_frame, "rgb24").to_ndarray())
 
 

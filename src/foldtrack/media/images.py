@@ -1,28 +1,24 @@
-"""Footage without a clock: image files, stacks of pages, and frames that the caller has."""
+"""Footage that is no video: image files, stacks of pages, and frames that the caller has."""
 
 import re
-import sys
-import warnings
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain, islice, product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image
 
 from foldtrack.errors import FoldtrackError
-from foldtrack.media.picture import Levels, Picture, Pictures, Source, check_size, levels_of, to_rgb
+from foldtrack.media.levels import FULL_BYTE, Levels, levels_of, sampled, to_rgb
+from foldtrack.media.pages import array_of, count_pages, read_pages
+from foldtrack.media.picture import DEFAULT_RATE, Picture, Pictures, Source, check_size
 
-SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".pgm", ".ppm", ".pnm", ".jp2", ".tga"}
-)
-
-_DAMAGE = (OSError, ValueError, EOFError, SyntaxError, TypeError)
-"""What Pillow raises for a damaged file."""
+TIFF_SUFFIXES = frozenset({".tif", ".tiff"})
+SUFFIXES = TIFF_SUFFIXES | {".jpg", ".jpeg", ".png", ".bmp", ".webp", ".pgm", ".ppm", ".pnm", ".jp2", ".tga"}
 
 
 def in_order(paths: Iterable[Path]) -> list[Path]:
@@ -40,20 +36,29 @@ class ArrayPicture(Picture):
     pixels: NDArray[Any]
 
     def __init__(self, index: int, time: float, pixels: NDArray[Any], levels: Levels) -> None:
-        self.index, self.time, self.pixels, self._levels = index, time, pixels, levels
+        self.index, self.time, self.pixels, self.levels = index, time, pixels, levels
+        if pixels.dtype.kind == "f" and not np.isfinite(pixels.flat[0]):
+            self.damaged = not np.isfinite(pixels).any()
 
     def rgb(self) -> NDArray[np.uint8]:
-        return to_rgb(self.pixels, self._levels)
+        return to_rgb(self.pixels, self.levels)
 
 
 class _Stills(Source):
-    """Arrays of one size, evenly spaced in time."""
+    """Arrays of one size."""
 
     def __init__(self, name: str, first: NDArray[Any], rate: float) -> None:
         self.name, self.rate = name, rate
         self.height, self.width = first.shape[:2]
         check_size(name, self.width, self.height)
-        self._levels = (0.0, 255.0) if first.dtype == np.uint8 else levels_of(first)
+        self._levels = FULL_BYTE if first.dtype == np.uint8 else levels_of(chain([first], self._samples()))
+
+    def _samples(self) -> Iterator[NDArray[Any]]:
+        """Later frames, where they can be had in advance."""
+        return iter(())
+
+    def _time(self, index: int) -> float:
+        return index / self.rate
 
     def _label(self, index: int) -> str:
         return f"frame {index} of {self.name}"
@@ -65,7 +70,7 @@ class _Stills(Source):
                 f"{self._label(index)} is {width}x{height}, but the first is {self.width}x{self.height}: "
                 "give frames of one size"
             )
-        return ArrayPicture(index, index / self.rate, pixels, self._levels)
+        return ArrayPicture(index, self._time(index), pixels, self._levels)
 
 
 class _Numbered(_Stills):
@@ -74,16 +79,23 @@ class _Numbered(_Stills):
     count_hint: int
 
     @abstractmethod
-    def _read(self, indices: Iterable[int]) -> Pictures: ...
+    def _arrays(self, indices: Sequence[int]) -> Iterable[NDArray[Any]]: ...
+
+    def _samples(self) -> Iterator[NDArray[Any]]:
+        with suppress(FoldtrackError):  # A damaged frame is reported when its turn comes.
+            yield from self._arrays(sampled(self.count_hint)[1:])
+
+    def _read(self, indices: Sequence[int]) -> Pictures:
+        return (self._picture(*pair) for pair in zip(indices, self._arrays(indices), strict=True))
 
     def frames(self, start: int = 0, stop: int | None = None) -> Pictures:
         return self._read(range(self.count_hint)[start:stop])
 
     def frames_backward(self, start: int, stop: int) -> Pictures:
-        return self._read(reversed(range(self.count_hint)[start:stop]))
+        return self._read(range(self.count_hint)[start:stop][::-1])
 
     def times(self) -> Sequence[float]:
-        return [index / self.rate for index in range(self.count_hint)]
+        return list(map(self._time, range(self.count_hint)))
 
     def count(self) -> int:
         return self.count_hint
@@ -94,41 +106,51 @@ class ImageFiles(_Numbered):
 
     def __init__(self, paths: Sequence[Path], name: str, rate: float) -> None:
         self.paths, self.count_hint = paths, len(paths)
-        super().__init__(name, _first_page(paths[0]), rate)
+        super().__init__(name, _first_frame(paths[0]), rate)
 
     def _label(self, index: int) -> str:
         return str(self.paths[index])
 
-    def _read(self, indices: Iterable[int]) -> Pictures:
-        return (self._picture(index, _first_page(self.paths[index])) for index in indices)
+    def _arrays(self, indices: Sequence[int]) -> Iterable[NDArray[Any]]:
+        return (_first_frame(self.paths[index]) for index in indices)
 
 
 class ImagePages(_Numbered):
-    """The pages of one file, such as a TIFF stack."""
+    """The pages of one file, such as an animated PNG."""
 
     def __init__(self, path: Path, rate: float) -> None:
-        self.paths = [path]
-        super().__init__(str(path), _first_page(path), rate)
-        with _opened(path) as image:
-            # The further pictures in a camera's JPEG are previews and depth maps.
-            self.count_hint = 1 if image.format == "MPO" else _count_pages(image)
+        self.paths, self.count_hint = [path], count_pages(path)
+        super().__init__(str(path), _first_frame(path), rate)
 
-    def _read(self, indices: Iterable[int]) -> Pictures:
-        return (self._picture(index, pixels) for index, pixels in _pages(self.paths[0], indices))
+    def _arrays(self, indices: Sequence[int]) -> Iterable[NDArray[Any]]:
+        return read_pages(self.paths[0], indices)
 
 
-def _count_pages(image: Image.Image) -> int:
-    """A page that is cut short counts, so that the pages before it are read and then it is reported."""
-    pages = 1
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            while True:
-                image.seek(pages)
-                pages += 1
-        except EOFError:
-            return pages
-        except _DAMAGE:
-            return pages + 1
+class Stack(_Numbered):
+    """A TIFF, on its own clock if it has one and no `rate` is given."""
+
+    def __init__(self, path: Path, choice: Mapping[str, int], rate: float | None) -> None:
+        from foldtrack.media.tiff import TiffStack
+
+        self._stack, self.choice = TiffStack(path, choice), choice
+        self.paths, self.count_hint = [path], self._stack.count
+        self._times = None if rate else self._stack.times
+        if self._times and self._times[-1]:
+            rate = (self.count_hint - 1) / self._times[-1]
+        [first] = self._stack.read([0])
+        super().__init__(str(path), first, rate or DEFAULT_RATE)
+
+    def _time(self, index: int) -> float:
+        return self._times[index] if self._times else super()._time(index)
+
+    def _arrays(self, indices: Sequence[int]) -> Iterable[NDArray[Any]]:
+        return self._stack.read(indices)
+
+    def other_views(self) -> Iterator[Source]:
+        slices = [{"slice": place + 1} for place in range(self._stack.slices) if self._stack.slices > 1]
+        for depth, channel in product([{}, *slices], range(self._stack.channels)):
+            choice = {"series": self.choice.get("series", 1), "channel": channel + 1, **depth}
+            yield Stack(self.paths[0], choice, self.rate)
 
 
 class _FrameList(_Numbered):
@@ -138,8 +160,8 @@ class _FrameList(_Numbered):
         self._frames, self.count_hint = frames, len(frames)
         super().__init__("the frames", _given_array(frames[0], 0), rate)
 
-    def _read(self, indices: Iterable[int]) -> Pictures:
-        return (self._picture(index, _given_array(self._frames[index], index)) for index in indices)
+    def _arrays(self, indices: Sequence[int]) -> Iterable[NDArray[Any]]:
+        return (_given_array(self._frames[index], index) for index in indices)
 
 
 class _FrameStream(_Stills):
@@ -170,70 +192,19 @@ def given_frames(frames: Iterable[Any], rate: float) -> Source:
 
 def _given_array(frame: Any, index: int) -> NDArray[Any]:
     if isinstance(frame, str | Path):
-        return _first_page(Path(frame))
-    array = _array(frame) if isinstance(frame, Image.Image) else np.asarray(frame)
+        return _first_frame(Path(frame))
+    array = array_of(frame) if isinstance(frame, Image.Image) else np.asarray(frame)
     if array.ndim not in (2, 3) or not array.size:
         found = "None, as after a failed read" if frame is None else f"of shape {array.shape}"
         raise FoldtrackError(f"frame {index} is {found}: give an array of pixels or a PIL image")
     return array
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
-    try:
-        with Image.open(path) as image:
-            yield image
-    except (FoldtrackError, FileNotFoundError, PermissionError):
-        raise
-    except Image.DecompressionBombError:
-        raise FoldtrackError(f"{path} is over the limit of 8192x8192 pixels: scale it down") from None
-    except _DAMAGE as error:
-        raise FoldtrackError(f"{path} is damaged or is no image ({error}): replace or remove it") from None
+def _first_frame(path: Path) -> NDArray[Any]:
+    if path.suffix.lower() in TIFF_SUFFIXES:
+        from foldtrack.media.tiff import TiffStack
 
-
-def _first_page(path: Path) -> NDArray[Any]:
-    [(_, pixels)] = _pages(path, [0])
+        [pixels] = TiffStack(path, {}, alone=True).read([0])
+    else:
+        [pixels] = read_pages(path, [0])
     return pixels
-
-
-def _pages(path: Path, indices: Iterable[int]) -> Iterator[tuple[int, NDArray[Any]]]:
-    with _opened(path) as image, ExitStack() as opened:
-        twin: Any = None
-        for index in indices:
-            image.seek(index)
-            low_tiles = _low_byte_tiles(image)
-            pixels = _upright_array(image, path)
-            if low_tiles:
-                twin = twin or opened.enter_context(Image.open(path))
-                twin.seek(index)
-                twin.tile = low_tiles
-                pixels = pixels.astype(np.uint16) << 8 | _upright_array(twin, path)
-            yield index, pixels
-
-
-def _low_byte_tiles(image: Any) -> list[Any]:
-    """Pillow keeps the high bytes of 16-bit colour. Told the opposite byte order, it keeps the low ones."""
-    tiles = []
-    for tile in image.tile:
-        alone = not isinstance(tile.args, tuple)
-        deep = re.fullmatch(r"(RGB[AX]?;16)([BLN])", str(tile.args if alone else tile.args[0]))
-        if not deep:
-            return []
-        big_endian = deep[2] == "B" or (deep[2] == "N" and sys.byteorder == "big")
-        mode = deep[1] + ("L" if big_endian else "B")
-        tiles.append(tile._replace(args=mode if alone else (mode, *tile.args[1:])))
-    return tiles
-
-
-def _upright_array(image: Image.Image, name: object) -> NDArray[Any]:
-    check_size(name, *image.size)
-    ImageOps.exif_transpose(image, in_place=True)
-    return _array(image)
-
-
-def _array(image: Image.Image) -> NDArray[Any]:
-    if image.mode.startswith("I;16"):
-        return np.asarray(image).astype(np.uint16, copy=False)
-    if image.mode in ("I", "F"):
-        return np.asarray(image, dtype=np.float32)
-    return np.asarray(image if image.mode in ("L", "RGB") else image.convert("RGB"))

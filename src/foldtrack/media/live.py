@@ -3,6 +3,7 @@
 import atexit
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from itertools import chain, islice
 
@@ -16,7 +17,6 @@ from foldtrack.media.decoding import (
     Layout,
     VideoPicture,
     decode,
-    open_input,
     usual_rate,
     video_stream,
     without_secrets,
@@ -27,6 +27,11 @@ from foldtrack.media.video import VideoFile
 # FFmpeg would otherwise study a stream for five seconds before it gives a frame.
 _PROMPT_START = {"analyzeduration": "500000", "fpsprobesize": "5"}
 
+MAC_CAMERA_RATES = ("30", "29.97", "25", "60", "50", "24", "20", "15", "10", "5")
+"""AVFoundation opens a camera only at a rate that it has, and FFmpeg does not pass its list on."""
+
+_POLL_SECONDS = 0.002
+
 
 def open_stream(address: str, timeout: float) -> Source:
     """A camera, a stream or a pipe; or a video file, if that is what a URL leads to."""
@@ -34,11 +39,21 @@ def open_stream(address: str, timeout: float) -> Source:
     target, driver = (
         camera_device(address) if address.startswith(("camera:", "/dev/video")) else (address, None)
     )
-    try:
-        container = open_input(target, format=driver, container_options=_PROMPT_START, timeout=timeout)
-    except av.FFmpegError as error:
-        cause = f"nothing came for {timeout:g} s" if isinstance(error, av.ExitError) else error.strerror
-        raise FoldtrackError(f"cannot open {name} ({cause}): check that it is on and sending") from None
+    if address.lower().startswith("rtsp"):
+        # UDP does not pass NAT, Docker or a VPN, and its silence would use up the time to fall back in.
+        attempts = [{"rtsp_flags": "prefer_tcp"}]
+    else:
+        attempts = [{"framerate": rate} for rate in MAC_CAMERA_RATES] if driver == "avfoundation" else [{}]
+    for options in attempts:
+        try:
+            container = av.open(
+                target, format=driver, container_options=_PROMPT_START | options, timeout=timeout
+            )
+            break
+        except av.FFmpegError as error:
+            cause = f"nothing came for {timeout:g} s" if isinstance(error, av.ExitError) else error.strerror
+    else:
+        raise FoldtrackError(f"cannot open {name} ({cause}): check that it is on and sending")
     if address.startswith(("http", "file")) and container.duration and (container.size or 0) > 0:
         container.close()
         return VideoFile(address, timeout)
@@ -81,18 +96,31 @@ class Pipe(Source):
     def _numbered(self, frames: Iterator[av.VideoFrame], layout: Layout) -> Iterator[Picture]:
         clock, unbelievable = Clock(self.rate), self.rate > BELIEVABLE_RATE
         for index, frame in enumerate(frames):
-            time = clock.tell(frame)
+            seconds = clock.tell(frame)
             if unbelievable and index:
-                self.rate = index / time
-            yield VideoPicture(index, time, frame, layout)
+                self.rate = index / seconds
+            yield VideoPicture(index, seconds, frame, layout)
 
     def _decode(self, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
         try:
-            yield from decode(stream, self._container.demux(stream))
+            yield from decode(stream, self._packets(stream))
         except av.ExitError:
             raise self._stalled() from None
         except av.FFmpegError as error:
             raise FoldtrackError(f"{self.name} broke off ({error.strerror}): check the sender") from None
+
+    def _packets(self, stream: av.VideoStream) -> Iterator[av.Packet]:
+        """Some cameras' drivers say that no frame is ready, where others wait for one."""
+        latest = time.monotonic()
+        while time.monotonic() - latest < self._timeout:
+            try:
+                for packet in self._container.demux(stream):
+                    yield packet
+                    latest = time.monotonic()
+                return
+            except BlockingIOError:
+                time.sleep(_POLL_SECONDS)
+        raise self._stalled()
 
     def _stalled(self) -> FoldtrackError:
         return FoldtrackError(f"{self.name} sent nothing for {self._timeout:g} s: check the sender")

@@ -5,15 +5,17 @@ from array import array
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack
 from itertools import chain, islice
+from pathlib import Path
 
 import av
 from av.container import InputContainer
 
 from foldtrack.media.decoding import Clock, decode, usual_rate
+from foldtrack.media.endings import lacks_its_end
 from foldtrack.media.timeline import key_before
 
-Numbered = tuple[int, float, av.VideoFrame]
-"""A frame after its number and its time."""
+Numbered = tuple[int, float, av.VideoFrame, bool]
+"""A frame after its number and its time, and whether it only stands in for one that cannot be decoded."""
 
 Opener = Callable[[], AbstractContextManager[tuple[InputContainer, av.VideoStream]]]
 
@@ -21,7 +23,9 @@ Opener = Callable[[], AbstractContextManager[tuple[InputContainer, av.VideoStrea
 class Packets:
     """The packets of the video stream, watched for signs that the file ends too soon."""
 
-    def __init__(self, container: InputContainer, stream: av.VideoStream, reopen: Opener, used: bool) -> None:
+    def __init__(
+        self, container: InputContainer, stream: av.VideoStream, reopen: Opener, used: bool = False
+    ) -> None:
         self.container, self.stream = container, stream
         self.cut_short = False
         self.latest: int | None = None
@@ -80,9 +84,9 @@ class Packets:
             return 0 < (container.size or 0) < last.pos + last.size
         if kind == "avi" and stream.time_base:
             return end < float((stream.frames - 2) * stream.time_base)
-        if kind in ("matroska", "flv") and container.duration:
+        if kind in ("matroska", "flv", "mxf") and container.duration:
             return end < container.duration / av.time_base - max(0.25, 2 / usual_rate(stream))
-        return False
+        return "://" not in container.name and lacks_its_end(Path(container.name), kind)
 
 
 class Counted:
@@ -116,7 +120,7 @@ class Counted:
                         self.keys.append(index)
                         self._key_packets.append(number)
             if index >= start:
-                yield index, self.times[index], frame
+                yield index, self.times[index], frame, False
             index += 1
 
 

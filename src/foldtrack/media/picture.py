@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from bisect import bisect_left
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from foldtrack.errors import FoldtrackError
 from foldtrack.frame import Frame
+from foldtrack.media.levels import FULL_BYTE, Levels
 
 if TYPE_CHECKING:
     import av
@@ -32,7 +33,9 @@ class Picture(ABC):
     pixels: Frame
     """Upright, in the form that is cheapest to hand to a tracker."""
     damaged: bool = False
-    """Whether it could not be decoded, so that its pixels are another frame's."""
+    """Whether it could not be decoded, so that some or all of its pixels are another frame's."""
+    levels: Levels = FULL_BYTE
+    """For pixels of more than 8 bits."""
     video_frame: "av.VideoFrame | None" = None
     """As decoded, before it is turned upright."""
     rotation: int = 0
@@ -73,6 +76,10 @@ class Source(ABC):
     """Whether frames that are not taken in time are dropped."""
     decoded: bool = True
     """Whether frames are made here, so that they may be read ahead and kept."""
+    is_video: bool = False
+    """Whether it is a video file, whose frames are known to be sound only once they are decoded."""
+    retimed: bool = False
+    """Whether a rate was given in place of a video's own timestamps."""
     decoder_threads: int = 0
     """For a video file; 0 is as many as suit the cores."""
 
@@ -104,6 +111,10 @@ class Source(ABC):
                 return picture
         raise FoldtrackError(f"{self.name} has no frame {index}: give 0 to {self.count() - 1}")
 
+    def other_views(self) -> Iterator["Source"]:
+        """The same moments and places in other pixels, such as a stack's other channels."""
+        return iter(())
+
     def close(self) -> None:  # noqa: B027
         """Let go of a camera or a connection. Files are open only while they are read."""
 
@@ -117,29 +128,3 @@ class Source(ABC):
 def check_size(name: object, width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
         raise FoldtrackError(f"{name} is {width}x{height}, over the limit of 8192x8192 pixels: scale it down")
-
-
-Levels = tuple[float, float]
-"""The values that are shown as black and as white."""
-
-
-def levels_of(first: NDArray[Any]) -> Levels:
-    """Levels that spread a deep frame over the screen's range."""
-    values = first[..., :3] if first.ndim == 3 else first
-    values = values[np.isfinite(values)]
-    low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 0.0)
-    if first.ndim == 3:  # Colour keeps its black.
-        low = min(low, 0.0)
-        if first.dtype == np.uint16 and high:  # And its white, which is that of the sensor's depth.
-            high = next(white for white in (255.0, 1023.0, 4095.0, 16383.0, 65535.0) if high <= white)
-    return low, high if high > low else low + (1.0 if first.dtype.kind == "f" else 65535.0)
-
-
-def to_rgb(array: NDArray[Any], levels: Levels) -> NDArray[np.uint8]:
-    """Any array of pixels as 8-bit RGB."""
-    if array.dtype != np.uint8:
-        low, high = levels
-        scaled = (np.nan_to_num(array.astype(np.float32)) - low) * (255 / (high - low))
-        array = np.rint(scaled.clip(0, 255)).astype(np.uint8)
-    array = np.atleast_3d(array)
-    return array[..., :3] if array.shape[2] >= 3 else array[..., :1].repeat(3, axis=2)

@@ -12,6 +12,7 @@ from foldtrack.errors import FoldtrackError
 from foldtrack.files import PathLike
 from foldtrack.media import images
 from foldtrack.media.picture import DEFAULT_RATE, Picture, Source
+from foldtrack.media.retimed import Retimed
 
 __all__ = ["Picture", "Source", "SourceLike", "is_stream", "open_source"]
 
@@ -19,11 +20,14 @@ SourceLike = Source | PathLike | Iterable[Any]
 
 STALL_SECONDS = 10.0
 
+_STACK_CHOICE = re.compile(r"(.*\.tiff?):([^/\\]*=[^/\\]*)", re.IGNORECASE)
+
 
 def open_source(source: SourceLike, *, rate: float | None = None, timeout: float = STALL_SECONDS) -> Source:
     """Open a video, an image or stack, a folder, a glob, `camera:N`, a URL, image paths, or any frames.
 
-    `rate` gives times to footage that has no clock. A stream fails after `timeout` seconds without a frame.
+    `rate` spaces the frames evenly, whatever their own times. A stream fails after `timeout` seconds without
+    a frame.
     """
     if isinstance(source, Source):
         return source
@@ -46,18 +50,35 @@ def is_stream(name: str) -> bool:
     )
 
 
+def _on_clock(video: Source, rate: float | None) -> Source:
+    return Retimed(video, rate) if rate else video
+
+
+def _stack_choice(text: str) -> dict[str, int]:
+    choice = {}
+    for part in text.split(","):
+        if not (pair := re.fullmatch(r" *(channel|slice|series) *= *([0-9]{1,9}) *", part.lower())):
+            raise FoldtrackError(f"{part!r} chooses no part of a stack: give channel=N, slice=N or series=N")
+        choice[pair[1]] = int(pair[2])
+    return choice
+
+
 def _open_named(name: str, rate: float | None, timeout: float) -> Source:
     path = Path(name)
     if is_stream(name):
         from foldtrack.media.live import open_stream
 
-        return open_stream(name, timeout)
+        return _on_clock(open_stream(name, timeout), rate)
+    if not path.exists() and (chosen := _STACK_CHOICE.fullmatch(name)):
+        return images.Stack(Path(chosen[1]), _stack_choice(chosen[2]), rate)
     if path.is_file():
+        if path.suffix.lower() in images.TIFF_SUFFIXES:
+            return images.Stack(path, {}, rate)
         if path.suffix.lower() in images.SUFFIXES:
             return images.ImagePages(path, rate or DEFAULT_RATE)
         from foldtrack.media.video import VideoFile
 
-        return VideoFile(name, timeout)
+        return _on_clock(VideoFile(name, timeout), rate)
     if name and path.is_dir():
         found = images.in_order(path.iterdir())
     elif re.search(r"[*?[]", name):

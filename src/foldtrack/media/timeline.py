@@ -46,9 +46,12 @@ def key_before(keys: Sequence[int], index: int) -> int:
 
 
 def read_timeline(
-    stream: av.VideoStream, packets: Iterable[av.Packet], opening: Sequence[int | None]
+    stream: av.VideoStream, packets: Iterable[av.Packet], opening: Sequence[int | None], damaged: bool
 ) -> Timeline | None:
-    """The timeline, if the packets' stamps are sound and agree with those of the `opening` decoded frames."""
+    """The timeline, if the packets' stamps are sound and agree with those of the `opening` decoded frames.
+
+    If some packets among those were `damaged`, their frames may be missing.
+    """
     stamps, keys = array("q"), array("q")
     codec = stream.codec_context.codec.canonical_name
     field = 0.75 / (stream.guessed_rate * stream.time_base) if stream.guessed_rate and stream.time_base else 0
@@ -64,6 +67,7 @@ def read_timeline(
             keys.append(packet.pts)
     stored, is_field = np.array(stamps), np.array(fields, bool)
     second_fields = is_field & (np.cumsum(is_field) % 2 == 0)
+    found = None
     # Some interlaced video has a packet for each half of a frame.
     for candidate in (stored, stored[~second_fields]):
         candidate = candidate[candidate >= (opening[0] or 0)]
@@ -77,7 +81,9 @@ def read_timeline(
         timeline = Timeline(array("q", shown), array("q", starts), in_stored_order)
         if timeline.begins_with(opening):
             return timeline
-    return None
+        if damaged and list(opening) == sorted(set(shown[: 64 * len(opening)].tolist()) & set(opening)):
+            found = timeline
+    return found
 
 
 def _is_hidden(codec: str, packet: av.Packet) -> bool:

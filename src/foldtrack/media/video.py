@@ -3,26 +3,31 @@
 import logging
 import threading
 from array import array
+from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import chain, islice, pairwise
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import av
+import numpy as np
 from av.container import InputContainer
+from numpy.typing import NDArray
 
 from foldtrack.errors import FoldtrackError
+from foldtrack.media import spool
 from foldtrack.media.decoding import (
     BELIEVABLE_RATE,
     Layout,
     VideoPicture,
     decode,
-    open_input,
     usual_rate,
     video_stream,
     without_secrets,
 )
+from foldtrack.media.levels import levels_of, sampled
 from foldtrack.media.packets import Counted, Numbered, Packets
 from foldtrack.media.picture import Pictures, Source
 from foldtrack.media.timeline import REORDER_DEPTH, Timeline, key_before, read_timeline
@@ -31,6 +36,8 @@ BACKWARD_PIXELS = 128 << 20
 """Reading backwards holds at most this many pixels: 64 frames of 1080p, in 200 MB."""
 BACKWARD_FRAMES = range(16, 257)
 """The fewest frames that are worth a seek, to the most that are held."""
+SPOOLED_OVER = 4
+"""A run between key frames that is this many times as long waits on disk, and is not decoded again."""
 SLOW_PASSES = 20
 """Decoding the same frames more often than this, to read them backwards, is worth a warning."""
 OPENING = 16
@@ -48,6 +55,8 @@ class VideoFile(Source):
 
     Missing or unsound timestamps give no timeline; frames are then counted as they are decoded.
     """
+
+    is_video = True
 
     def __init__(self, name: str, timeout: float) -> None:
         self.name = without_secrets(name)
@@ -72,11 +81,19 @@ class VideoFile(Source):
                 stream.frames or round((container.duration or 0) / av.time_base * self.rate) or None
             )
             self._origin, self._tick = first.pts or 0, stream.time_base or 1
+            self._first = first
+        if self._layout.format == "gray16le":
+            self._layout.levels = levels_of(self._deep_samples())
+
+    def _deep_samples(self) -> Iterator[NDArray[Any]]:
+        with suppress(CutShortError):
+            for index in sampled(self.count()):
+                yield np.asarray(self.picture(index).pixels)
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
         try:
-            with open_input(self._address, timeout=self._timeout) as container:
+            with av.open(self._address, timeout=self._timeout) as container:
                 stream = video_stream(container, self.name)
                 stream.codec_context.thread_type = "AUTO"
                 stream.codec_context.thread_count = self.decoder_threads
@@ -91,12 +108,13 @@ class VideoFile(Source):
     def _timeline(self) -> Timeline | None:
         with self._lock:
             if not self._timelines:
+                failures: list[av.Packet | None] = []
                 with self._opened() as (container, stream):
-                    opening = [
-                        frame.pts for frame in islice(decode(stream, container.demux(stream)), OPENING)
-                    ]
+                    frames = decode(stream, container.demux(stream), failures)
+                    opening = [frame.pts for frame in islice(frames, OPENING)]
                 with self._opened() as (container, stream):
-                    self._timelines.append(read_timeline(stream, container.demux(stream), opening))
+                    packets = container.demux(stream)
+                    self._timelines.append(read_timeline(stream, packets, opening, bool(failures)))
             return self._timelines[0]
 
     def _seconds(self, stamp: int) -> float:
@@ -105,11 +123,11 @@ class VideoFile(Source):
     def times(self) -> Sequence[float]:
         if timeline := self._timeline():
             return array("d", map(self._seconds, timeline.stamps))
-        try:
-            for _ in self.frames(len(self._counted.times)):
-                pass
-        except CutShortError:
-            pass
+        with (
+            self._opened() as (container, stream),
+            closing(Packets(container, stream, self._opened)) as packets,
+        ):
+            deque(self._counted.read(packets, len(self._counted.times)), maxlen=0)
         return self._counted.times
 
     def count(self) -> int:
@@ -130,20 +148,27 @@ class VideoFile(Source):
             while stop > start:
                 keys = timeline.keys if timeline else self._counted.keys
                 key = keys[key_before(keys, max(stop - fewest, 0))]
-                first = max(key, stop - most, start)
-                if stop - max(key, start) > SLOW_PASSES * most:
-                    self._warn_of_few_keys()
+                begun, part = fewest > 1, most
+                if begun and stop - max(key, start) > SPOOLED_OVER * most:
+                    part = max(spool.room_for(self._first), most)
+                    if stop - max(key, start) > SLOW_PASSES * part:
+                        self._warn_of_few_keys()
+                first = max(key, stop - part, start)
                 # One container serves every seek, since opening a long file costs as much as many frames.
-                held = list(self._read(container, stream, first, stop, used=fewest > 1))
-                while held:
-                    yield held.pop()
+                pictures = self._read(container, stream, first, stop, used=begun)
+                if part > most:
+                    yield from spool.reversed_on_disk(pictures, self._layout)
+                else:
+                    held = list(pictures)
+                    while held:
+                        yield held.pop()
                 stop, fewest = first, BACKWARD_FRAMES[0]
 
     def _warn_of_few_keys(self) -> None:
         if not self._warned:
             logging.getLogger(__name__).warning(
-                "%s has so few key frames that tracking backwards is slow: "
-                "encode it again with ffmpeg -i IN -g 60 OUT.mp4",
+                "%s has so few key frames that tracking backwards is slow with this little temporary space: "
+                "set TMPDIR to a larger disk, or encode it again with ffmpeg -i IN -g 60 OUT.mp4",
                 self.name,
             )
         self._warned = True
@@ -161,9 +186,9 @@ class VideoFile(Source):
             closing(Packets(container, stream, self._opened, used)) as packets,
             closing(self._numbered(packets, start)) as numbered,
         ):
-            for index, time, frame in numbered:
+            for index, time, frame, damaged in numbered:
                 if index >= start:
-                    yield VideoPicture(index, time, frame, self._layout)
+                    yield VideoPicture(index, time, frame, self._layout, damaged)
                 if stop is not None and index + 1 >= stop:
                     return
         if packets.cut_short:
@@ -185,7 +210,7 @@ class VideoFile(Source):
         for frame in frames:
             if not timeline and self._follows(frame, last):
                 index, last = index + 1, frame
-                yield index, self._seconds(frame.pts or 0), frame
+                yield index, self._seconds(frame.pts or 0), frame, False
                 continue
             timeline = timeline or self._timeline()
             if not timeline:
@@ -193,18 +218,20 @@ class VideoFile(Source):
                 return
             number = index + 1 if timeline.in_stored_order else timeline.index_of(frame.pts)
             if number is not None and index < number < len(timeline.stamps):
-                yield from self._shown(last or frame, range(index + 1, number), timeline)
-                yield from self._shown(frame, [number], timeline)
+                yield from self._standing_in(last or frame, range(index + 1, number), timeline)
+                yield number, self._seconds(timeline.stamps[number]), frame, False
                 index, last = number, frame
         if last and (timeline or last.pts != packets.latest) and (timeline := self._timeline()):
             undecoded = range(index + 1, len(timeline.stamps))
             packets.cut_short |= len(undecoded) > LOST_AT_END
             if not packets.cut_short:
-                yield from self._shown(last, undecoded, timeline)
+                yield from self._standing_in(last, undecoded, timeline)
 
-    def _shown(self, frame: av.VideoFrame, numbers: Iterable[int], timeline: Timeline) -> Iterator[Numbered]:
+    def _standing_in(
+        self, frame: av.VideoFrame, numbers: Iterable[int], timeline: Timeline
+    ) -> Iterator[Numbered]:
         """A frame that cannot be decoded keeps its number, and shows the one before it."""
-        return ((number, self._seconds(timeline.stamps[number]), frame) for number in numbers)
+        return ((number, self._seconds(timeline.stamps[number]), frame, True) for number in numbers)
 
     def _follows(self, frame: av.VideoFrame, last: av.VideoFrame | None) -> bool:
         """Whether no frame can be missing between two."""

@@ -11,7 +11,7 @@ from av.container import OutputContainer
 
 from foldtrack.errors import FoldtrackError
 from foldtrack.media.canvas import Canvas
-from foldtrack.media.decoding import open_input, video_stream
+from foldtrack.media.decoding import video_stream
 from foldtrack.media.picture import Picture, Source
 from foldtrack.media.soundtrack import Soundtrack
 from foldtrack.media.video import VideoFile
@@ -43,7 +43,7 @@ class VideoWriter:
         self.pixel_aspect = Fraction(1)
         ticks = rate.numerator
         if isinstance(source, VideoFile):
-            container = opened.enter_context(open_input(str(source.paths[0].absolute())))
+            container = opened.enter_context(av.open(str(source.paths[0].absolute())))
             video, first = video_stream(container, source.name), source.picture(0)
             aspect = video.sample_aspect_ratio or 1
             stored = Fraction(aspect.numerator, aspect.denominator)

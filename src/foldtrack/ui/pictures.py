@@ -89,6 +89,7 @@ class WarmSource(Source):
     def __init__(self, source: Source, shown: PictureReader) -> None:
         self._source, self._shown = source, shown
         self.name, self.width, self.height, self.rate = source.name, source.width, source.height, source.rate
+        self.retimed = source.retimed
 
     def frames(self, start: int = 0, stop: int | None = None) -> Pictures:
         while start != stop and (picture := self._shown.kept(start)):

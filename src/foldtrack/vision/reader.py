@@ -11,9 +11,15 @@ from foldtrack.vision.arrays import Doubles, Floats
 from foldtrack.vision.image import WHITE, Image
 from foldtrack.vision.resample import PIXEL_TYPES, anchored
 
+BLOWN_OUT = 0.1
+"""The share of a deep frame that may lie outside the range."""
+
 
 class FrameReader:
-    """Checks each frame of a video against the first, which fixes the size, the channels and the range."""
+    """Checks each frame of a video against the first, which fixes the size, the channels and the range.
+
+    Deep frames that this range would blow out, as after a dark first frame, share one of their own.
+    """
 
     def __init__(self, first: Frame) -> None:
         if isinstance(first, YuvFrame):
@@ -21,7 +27,10 @@ class FrameReader:
         else:
             self.height, self.width, self.channels = _as_array(first).shape
         self._colour_maps: dict[tuple[Any, ...], Floats] = {}
+        self._later_maps: dict[tuple[Any, ...], Floats] = {}
         self.read(first)
+        if not isinstance(first, YuvFrame) and _is_void(_as_array(first)):
+            raise FoldtrackError("the first frame is all NaN: give the box in a frame that shows the target")
 
     def read(self, frame: Frame) -> Image:
         """The frame as an image whose patches have `self.channels` channels, from 0 to 255."""
@@ -43,8 +52,25 @@ class FrameReader:
             colour_map = _yuv_map(frame) if isinstance(frame, YuvFrame) else _range_map(pixels)
             channels = 0 if kind == (np.uint8, self.channels) else self.channels
             self._colour_maps[kind] = _with_channels(colour_map, channels)
+        chosen = self._colour_maps[kind]
+        if pixels.dtype != np.uint8 and _blows_out(chosen, pixels):
+            if kind not in self._later_maps or _blows_out(self._later_maps[kind], pixels):
+                self._later_maps[kind] = _with_channels(_range_map(pixels), self.channels)
+            chosen = self._later_maps[kind]
         anchors, layouts = zip(*map(anchored, planes), strict=True)
-        return Image(width, height, (anchors * 3)[:3], np.array(layouts, np.int64), self._colour_maps[kind])
+        return Image(width, height, (anchors * 3)[:3], np.array(layouts, np.int64), chosen)
+
+
+def _is_void(pixels: NDArray[Any]) -> bool:
+    return not np.isfinite(pixels.flat[0]) and not np.isfinite(pixels).any()
+
+
+def _blows_out(colour_map: Floats, pixels: NDArray[Any]) -> bool:
+    """Whether much of a frame lies well outside a map's range."""
+    values = pixels[:: 1 + len(pixels) // 16, :: 1 + pixels.shape[1] // 16]
+    gain, offset = float(colour_map[0, :3].sum()), float(colour_map[0, 3])
+    low, high = (np.float64((level * WHITE - offset) / gain) if gain else np.inf for level in (-0.1, 1.1))
+    return int(np.count_nonzero((values < low) | (values > high))) > BLOWN_OUT * values.size
 
 
 def _as_array(frame: Any) -> NDArray[Any]:
