@@ -1,6 +1,7 @@
 """The `foldtrack` command: a thin module for each verb."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -29,6 +30,8 @@ def main() -> None:
     """Run the command, and turn a user's mistake into one line."""
     # The trackers' matrices are small: BLAS threads would only spin against the decoder's.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A Windows code page lacks most letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     gc.set_threshold(100_000)  # Loading and compiling make many objects, and little garbage.
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # As for Ctrl-C, stop workers and tidy up.
     status = run(sys.argv[1:])
