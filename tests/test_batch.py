@@ -1,3 +1,4 @@
+import shutil
 import signal
 import subprocess
 import sys
@@ -62,6 +63,47 @@ def test_only_changed_jobs_run_again(jobs, tmp_path):
     (tmp_path / "out/b-clip.csv").unlink()
     assert reused() == [False, False]
     assert not any(result.reused for result in batch(jobs, tracker=SPOTTER + ":offset=1"))
+
+
+def test_a_users_file_is_not_replaced(jobs, tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/a-clip.csv").write_text("mine")
+    for fresh in (False, True):
+        assert [result.output.name for result in batch(jobs, fresh=fresh)] == ["a-clip-2.csv", "b-clip.csv"]
+    assert (tmp_path / "out/a-clip.csv").read_text() == "mine"
+
+
+@pytest.mark.parametrize("same_path", [False, True])
+def test_other_footage_of_the_same_name_gets_its_own_file(jobs, tmp_path, same_path):
+    jobs.write_text("source,box\na/clip,10 20 20 16\n")
+    batch(jobs)
+    if same_path:
+        shutil.copytree(tmp_path / "b/clip", tmp_path / "a/clip", dirs_exist_ok=True)
+    else:
+        jobs.write_text("source,box\nb/clip,10 20 20 16\n")
+    batch(jobs)
+    assert {path.name: len(read_tracks(path)) for path in tmp_path.glob("out/*.csv")} == {
+        "clip.csv": 6,
+        "clip-2.csv": 9,
+    }
+
+
+def test_a_result_that_was_cut_short_is_made_again_and_an_edited_one_is_kept(jobs, tmp_path):
+    cut, edited = (result.output for result in batch(jobs, workers=1))
+    whole, corrected = cut.read_text(), edited.read_text().replace("car", "bus")
+    cut.write_text(whole[:200])
+    edited.write_text(corrected)
+    for reused in (False, True):
+        results = [(result.output.name, result.reused) for result in batch(jobs, workers=1)]
+        assert results == [("a-clip.csv", reused), ("b-clip-2.csv", reused)]
+    assert (cut.read_text(), edited.read_text()) == (whole, corrected)
+
+
+def test_a_folder_without_receipts_is_still_resumed(jobs, tmp_path):
+    batch(jobs, workers=1)
+    for receipt in tmp_path.glob("out/.foldtrack/*.receipt"):
+        receipt.unlink()
+    assert [result.reused for result in batch(jobs, workers=1)] == [True, True]
 
 
 def test_bad_jobs_do_not_stop_the_rest(jobs, tmp_path, capsys):

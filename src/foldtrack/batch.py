@@ -1,5 +1,6 @@
 """Track many videos, from a job list, on all cores or on a cluster."""
 
+import glob
 import os
 import re
 from collections import Counter
@@ -7,20 +8,22 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from foldtrack.errors import FoldtrackError
-from foldtrack.files import PathLike, check_output
+from foldtrack.files import PARTIAL, PathLike, check_output
 from foldtrack.formats.boxes import Keyframe, parse_boxes, read_boxes
 from foldtrack.formats.table import Record, read_table
 from foldtrack.jobs import provenance
 from foldtrack.jobs.local import stopping
+from foldtrack.jobs.receipts import Receipts, footage_identity
 from foldtrack.jobs.recipe import Recipe
 from foldtrack.jobs.runner import Failure, run_jobs
-from foldtrack.jobs.store import Store, footage_digest
+from foldtrack.jobs.store import Store, footage_digest, footage_files
 from foldtrack.media.source import is_stream, open_source
 from foldtrack.pipeline import track_to_file
 from foldtrack.trackers import TrackerFactory
@@ -53,7 +56,9 @@ def track_batch(
     """Write a track file into `folder` for each row of a job list. A job that fails stops no other.
 
     Jobs that an earlier run finished are passed over, unless `fresh` is set or their video, boxes or
-    tracker have changed. `progress` is given each result as it comes, and the number of jobs.
+    tracker have changed. A job replaces only the untouched file that it made from the same footage; beside
+    any other it takes the next free number. `progress` is given each result as it comes, and the number of
+    jobs.
     """
     folder = Path(folder).absolute()
     jobs = _read_jobs(Path(job_list).absolute(), folder)
@@ -67,9 +72,12 @@ def track_batch(
         progress(result, len(jobs))
 
     work = {}
+    taken = {job.output.name.casefold() for job in jobs}
     for job in jobs:
         try:
             inputs = job.inputs, recipe.identity
+            receipts = Receipts(folder / STORE, job.footage)
+            changed = _find_output(job, receipts, taken, partial(store.saved_at, inputs=inputs))
         except (FoldtrackError, OSError) as error:
             finish(JobResult(job.record.line, job.output, Failure.of(error).message))
             continue
@@ -80,14 +88,14 @@ def track_batch(
             )
         else:
             store.discard(job.output.name)
-            work[job] = partial(_track, job.source, job.keyframes, job.output, recipe)
+            work[job] = partial(_track, job.source, job.keyframes, job.output, recipe, receipts, changed)
 
     with closing(run_jobs(work, workers=workers, scheduler=scheduler)) as finished:
         for job, outcome in finished:
             if isinstance(outcome, Failure):
                 finish(JobResult(job.record.line, job.output, outcome.message))
                 continue
-            summary, dependencies = outcome
+            job.output, summary, dependencies = outcome
             if dependencies and workers != 0 and not is_stream(job.source):
                 inputs = job.inputs, recipe.identity
                 store.save(job.output.name, inputs, dependencies, {"summary": np.array(summary, str)})
@@ -95,16 +103,48 @@ def track_batch(
     return sorted(results, key=lambda result: result.line)
 
 
+def _find_output(
+    job: "_Job", receipts: Receipts, taken: set[str], saved_at: Callable[[str], float]
+) -> list[Path]:
+    """Move a job's output on to the first name that is free or its own. Gives its changed results."""
+    usual, changed = job.output, []
+    numbered = (usual.with_stem(f"{usual.stem}-{number}") for number in count(2))
+    for path in chain([usual], (path for path in numbered if path.name.casefold() not in taken)):
+        if not os.path.lexists(path) or receipts.vouches_for(path):
+            break
+        # A folder from before there were receipts has only the stored results to go by.
+        if path.is_file() and not receipts.names_any(path) and path.stat().st_mtime <= saved_at(path.name):
+            receipts.write(path)
+            break
+        changed += [path] * receipts.names(path)
+    job.output = path
+    taken.add(path.name.casefold())
+    return changed
+
+
 def _track(
-    source: str, keyframes: list[Keyframe], output: Path, recipe: Recipe
-) -> tuple[list[str], provenance.Stamps | None]:
+    source: str,
+    keyframes: list[Keyframe],
+    output: Path,
+    recipe: Recipe,
+    receipts: Receipts,
+    changed: list[Path],
+) -> tuple[Path, list[str], provenance.Stamps | None]:
+    leftovers = list(output.parent.glob(f"{glob.escape(output.stem)}.{PARTIAL}*"))
     with open_source(source) as footage:
         footage.decoder_threads = 1
         provenance.leave_out(footage.paths)
         summary = track_to_file(
             footage, keyframes, output, tracker=recipe.factory(), threads=1, cancel=stopping
         )
-    return list(summary.lines()), provenance.dependencies(recipe.packages)
+    provenance.leave_out([output, *changed, *leftovers])
+    for earlier in changed:
+        # One that was only cut short holds nothing that the new one lacks.
+        if earlier.is_file() and output.read_bytes().startswith(earlier.read_bytes()):
+            output = output.replace(earlier)
+            break
+    receipts.write(output)
+    return output, list(summary.lines()), provenance.dependencies(recipe.packages)
 
 
 @dataclass(eq=False)
@@ -143,6 +183,14 @@ class _Job:
         if not self.record.text("source") or self.source.startswith("camera:"):
             raise FoldtrackError("it needs a recording: give a video or a folder of images under source")
         return provenance.digest(is_stream(self.source) or footage_digest(self.source), self.keyframes)
+
+    @property
+    def footage(self) -> str:
+        return (
+            provenance.digest(self.source)
+            if is_stream(self.source)
+            else footage_identity(footage_files(self.source))
+        )
 
 
 def _read_jobs(job_list: Path, folder: Path) -> list[_Job]:

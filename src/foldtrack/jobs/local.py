@@ -72,7 +72,7 @@ class _Worker:
 
     def _start(self) -> loky.ProcessPoolExecutor:
         pool = loky.ProcessPoolExecutor(
-            1, env=_ONE_THREAD | _NO_RESTARTS, initializer=_prepare, initargs=(self._quiet,)
+            1, env=_ONE_THREAD | _NO_RESTARTS, initializer=_prepare, initargs=(self._quiet, os.getpid())
         )
         if sys.platform != "win32":
             # The process inherits this thread's mask, so Ctrl-C waits until it has a handler.
@@ -108,7 +108,7 @@ class _Worker:
                 pool.shutdown(kill_workers=True)
 
 
-def _prepare(quiet: bool) -> None:
+def _prepare(quiet: bool, parent: int) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())
     if sys.platform != "win32":
@@ -117,13 +117,21 @@ def _prepare(quiet: bool) -> None:
         logging.getLogger("foldtrack.vision.kernels").disabled = True
     os.dup2(2, 1)  # What a tracker prints must not land in the middle of the results.
     provenance.watch()
-    threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
 
 
 def _end_with(parent: int) -> None:
     """A worker whose command was killed outright would otherwise wait for work for ever."""
-    while os.getppid() == parent:
-        time.sleep(0.5)
+    if sys.platform == "win32":  # There an orphan keeps its parent's number.
+        import _winapi
+
+        with suppress(OSError):  # It has ended already.
+            _winapi.WaitForSingleObject(
+                _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, parent), _winapi.INFINITE
+            )
+    else:
+        while os.getppid() == parent:
+            time.sleep(0.5)
     stopping.set()
     time.sleep(GRACE_SECONDS)
     os._exit(1)

@@ -34,7 +34,9 @@ def stamp(path: str | Path) -> str:
         status = os.stat(path)  # noqa: PTH116 (a Path costs more than the call, for each of 1,000 modules)
     except OSError:
         return ""
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}" if S_ISREG(status.st_mode) else ""
+    # On Windows ctime is when the file was made, which shows a replacement but no edit.
+    changed = max(status.st_ctime_ns, status.st_mtime_ns) if sys.platform == "win32" else status.st_ctime_ns
+    return f"{status.st_size} {status.st_mtime_ns} {changed}" if S_ISREG(status.st_mode) else ""
 
 
 def digest(*parts: object) -> str:
@@ -54,7 +56,7 @@ def watch() -> None:
 
 
 def leave_out(footage: Iterable[Path]) -> None:
-    """Footage belongs to one job, and not to every later one of this worker."""
+    """Footage and results belong to one job, and not to every later one of this worker."""
     _footage.update(map(str, footage))
 
 

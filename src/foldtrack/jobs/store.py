@@ -4,6 +4,7 @@ import json
 import sys
 import zipfile
 import zlib
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -19,12 +20,19 @@ from foldtrack.media.source import open_source
 Arrays = dict[str, NDArray[Any]]
 
 
-def footage_digest(source: PathLike) -> str:
-    """Changes when a video does, or any image of a folder or glob, or the list of them."""
+def footage_files(source: PathLike) -> Sequence[Path]:
+    """A video or a stack, or the images of a folder or glob."""
     try:
-        return files_digest([Path(source)] if Path(source).is_file() else open_source(source).paths)
+        return [Path(source)] if Path(source).is_file() else open_source(source).paths
     except (FoldtrackError, OSError):
-        return ""  # The job will fail and say why.
+        return []  # The job will fail and say why.
+
+
+def footage_digest(source: PathLike) -> str:
+    """Changes when one of its files does, or the list of them, or the part of a stack that is chosen."""
+    files = footage_files(source)
+    choice = str(source).removeprefix(f"{files[0]}:") if files else str(source)
+    return files_digest(files) + choice * (choice != str(source))
 
 
 class Store:
@@ -38,14 +46,21 @@ class Store:
         self._stamp = cache(stamp)
 
     def load(self, slot: object, inputs: object) -> Arrays | None:
+        arrays, dependencies = self._read(slot, inputs)
+        return arrays if all(self._stamp(path) == mark for path, mark in dependencies.items()) else None
+
+    def saved_at(self, slot: object, inputs: object) -> float:
+        """When a result for these inputs was stored, by whatever code; 0 if none was."""
+        return 0.0 if self._read(slot, inputs)[0] is None else self._path(slot).stat().st_mtime
+
+    def _read(self, slot: object, inputs: object) -> tuple[Arrays | None, Stamps]:
         try:
             with self._path(slot).open("rb") as file, np.load(file) as archive:
                 arrays = dict(archive)
             made_from, dependencies = json.loads(arrays.pop("provenance").tobytes())
         except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error):
-            return None  # A missing or damaged result is simply made again.
-        current = all(self._stamp(path) == mark for path, mark in dependencies.items())
-        return arrays if current and made_from == digest(inputs) else None
+            return None, {}  # A missing or damaged result is simply made again.
+        return (arrays, dependencies) if made_from == digest(inputs) else (None, {})
 
     def save(self, slot: object, inputs: object, dependencies: Stamps, arrays: Arrays) -> None:
         provenance = np.frombuffer(json.dumps([digest(inputs), dependencies]).encode(), np.uint8)
