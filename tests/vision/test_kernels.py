@@ -13,7 +13,7 @@ OFFSET = 0
 
 @inlined
 def halved(value):
-    return value // 2
+    return min(value // 2, 5)
 
 @subroutine
 def square(value: int) -> int:
@@ -74,6 +74,29 @@ def test_with_nowhere_to_write_it_runs_and_names_the_cure(launch, tmp_path):
     (tmp_path / "cache").touch()
     [message] = launch()
     assert "NUMBA_CACHE_DIR" in message and message.count("\n") == 1
+
+
+def test_a_cached_kernel_follows_a_name_in_an_inlined_function(launch, tmp_path):
+    (tmp_path / "program.py").write_text(PROGRAM + "else:\n    print(double_square(6))\n")
+    launch()
+    (tmp_path / "parts.py").write_text(PARTS.replace("min(", "max("))
+    assert launch(result=50) == [ONCE]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "spoil"),
+    [
+        ("nbi", lambda data: data[:30]),
+        ("nbc", lambda data: b""),
+        ("nbc", lambda data: data[:200] + bytes(1500) + data[1700:]),
+    ],
+    ids=["a cut index", "an empty file", "zeros in the machine code"],
+)
+def test_a_damaged_cache_is_made_again(launch, tmp_path, suffix, spoil):
+    launch()
+    for path in tmp_path.glob(f"__pycache__/*.{suffix}"):
+        path.write_bytes(spoil(path.read_bytes()))
+    assert launch() + launch() == [ONCE, ""]
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,18 @@
 """How pixel loops are compiled: each once, for the types in its annotations, as its module loads."""
 
 import logging
+import pickle
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, wraps
+from types import CodeType, ModuleType
 from typing import Annotated, Any, TypeVar, cast, get_args, get_origin
 
 import numba
 import numpy as np
 from llvmlite import binding
 from numba import types
-from numba.core import event, funcdesc
+from numba.core import event, funcdesc, serialize
 from numba.extending import is_jitted, lower_builtin, type_callable
 
 from foldtrack.errors import FoldtrackError
@@ -54,12 +56,14 @@ def _compiled(function: Function, **options: Any) -> Function:
     *arguments, result = map(_numba_type, function.__annotations__.values())
     signature, options = result(*arguments), _OPTIONS | options
     # Numba's cache watches only a function's own file, so its name must stand for all else that it relies on.
-    function.__qualname__ += (
-        f"_{zlib.crc32(repr([_interface(function), _dependencies(function)]).encode()):08x}"
-    )
+    relied_on = [_interface(function), _dependencies(function), sorted(map(_described, options.items()))]
+    function.__qualname__ += f"_{zlib.crc32(repr(relied_on).encode()):08x}"
     try:
+        compiled = numba.njit(cache=True, **options)(function)
+        compiled._cache._cache_file = _CheckedCache(compiled._cache._cache_file)
         with event.install_listener("numba:compile", _Announcer("later runs start at once")):
-            compiled = numba.njit(signature, cache=True, **options)(function)
+            compiled.compile(signature)
+        compiled.disable_compile()
     except (RuntimeError, OSError):  # No cache folder can be written, or the disk is full.
         _announce("to do so only once, set NUMBA_CACHE_DIR to a folder that can be written")
         compiled = numba.njit(signature, **options)(function)
@@ -115,11 +119,18 @@ def _interface(owner: Any) -> list[Any]:
 
 def _dependencies(function: Any) -> list[Any]:
     """What compiling fixes of the global names that a function uses."""
+    names = [name for code in _bodies(function.__code__) for name in code.co_names]
+    values = list(map(function.__globals__.get, names))
+    values += [
+        vars(module).get(name) for module in values if isinstance(module, ModuleType) for name in names
+    ]
     found: list[Any] = []
-    for value in map(function.__globals__.get, function.__code__.co_names):
+    for value in values:
         if is_jitted(value):
-            found += [value.py_func.__code__.co_code, *_dependencies(value.py_func)]
-            found += [each for each in value.py_func.__code__.co_consts if isinstance(each, int | float)]
+            for code in _bodies(value.py_func.__code__):
+                constants = [_described(each) for each in code.co_consts if not isinstance(each, CodeType)]
+                found += [code.co_code, code.co_names, constants]
+            found += [value.py_func.__defaults__, *_dependencies(value.py_func)]
         elif isinstance(value, np.ndarray):
             found.append(zlib.crc32(value.tobytes()))
         elif isinstance(value, int | float | tuple | np.generic):
@@ -128,7 +139,46 @@ def _dependencies(function: Any) -> list[Any]:
             found.append(_interface(value))
         elif hasattr(value, "symbol"):
             found.append(value.symbol)
+        elif callable(value):  # It may be imported under another name.
+            found.append(getattr(value, "__name__", None))
     return found
+
+
+def _bodies(code: CodeType) -> Iterator[CodeType]:
+    """A function's code, and that of the functions and comprehensions inside it."""
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _bodies(constant)
+
+
+def _described(value: Any) -> str:
+    """The same in every process, as the order of a set is not."""
+    if isinstance(value, set | frozenset):
+        return repr(sorted(map(repr, value)))
+    return repr([*map(_described, value)] if isinstance(value, tuple) else value)
+
+
+class _CheckedCache:
+    """Numba's files with a checksum, since it would run damaged machine code. Those are made again."""
+
+    def __init__(self, files: Any) -> None:
+        self._files, self.flush = files, files.flush
+
+    def save(self, key: Any, compiled: Any) -> None:
+        content = serialize.dumps(compiled)
+        self._files.save(key, (zlib.crc32(content), content))
+
+    def load(self, key: Any) -> Any:
+        try:
+            if (stored := self._files.load(key)) is None:
+                return None
+            if stored[0] == zlib.crc32(stored[1]):
+                return pickle.loads(stored[1])
+        except Exception:  # A damaged pickle may raise anything.
+            pass
+        self.flush()
+        return None
 
 
 class _Announcer(event.Listener):
