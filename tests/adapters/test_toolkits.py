@@ -28,6 +28,23 @@ experiment.result_dir = "report/boxes/set"
 experiment.plot_curves = lambda names: None
 experiment.report(["Jittery"])
 """
+GOT10K_VOT = """
+import numpy as np
+from got10k.experiments import ExperimentVOT
+from foldtrack.adapters.got10k import Got10kTracker
+
+# Its constructor would download the set.
+experiment = object.__new__(ExperimentVOT)
+experiment.result_dir, experiment.read_image, experiment.repetitions = "results", True, 1
+
+class Set(list):
+    seq_names = ["one"]
+
+files = [f"img/{number:04}.png" for number in range(1, 9)]
+experiment.dataset = Set([(files, np.loadtxt("boxes.txt", delimiter=","), None)])
+experiment.skip_initialize = 5
+experiment.run_supervised(Got10kTracker("tests.evaluation.footage:Spotter", origin=0, name="ours"))
+"""
 VOT_RUN = """
 from vot.experiment import run_experiment
 from vot.region import Rectangle
@@ -108,6 +125,14 @@ def test_got10k_gets_the_boxes_that_we_do(toolkit, tmp_path):
     runs = evaluate(tmp_path / "set", ["default", tmp_path / "results/DTB70/ours"], workers=0).only_set.runs
     np.testing.assert_allclose(runs["ours"]["one"][0].boxes, runs["default"]["one"][0].boxes, atol=0.01)
     np.testing.assert_allclose(runs["ours"]["one"][0].boxes, boxes, atol=3)
+
+
+def test_got10ks_vot_experiment_runs(toolkit, tmp_path):
+    write_images(tmp_path / "img", map(square_frame, moving_boxes(8)))
+    write_labels(tmp_path / "boxes.txt", moving_boxes(8))
+    toolkit(GOT10K_VOT)
+    found = np.loadtxt(tmp_path / "results/ours/baseline/one/one_001.txt", delimiter=",", skiprows=1)
+    np.testing.assert_array_equal(found, moving_boxes(8)[1:])
 
 
 def test_vot_gets_boxes_and_an_empty_region_for_an_absence(toolkit, tmp_path):

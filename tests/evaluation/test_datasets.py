@@ -181,6 +181,27 @@ def test_uav123_parts(tmp_path, kind, part):
     assert spotted(tmp_path) == {"truck4_2": 1}
 
 
+@pytest.mark.parametrize(
+    ("kind", "auc", "precision"), [("OTB", 0.952, 1), ("LaSOT", 0.762, 0.8), ("UAV", 0.762, 1)]
+)
+def test_each_benchmark_counts_absences_in_its_own_way(tmp_path, kind, auc, precision):
+    boxes = moving_boxes(10)
+    boxes[4:6] = np.nan
+    frames, labels = {
+        "OTB": ("a/img", "a/groundtruth_rect.txt"),
+        "LaSOT": ("a/img", "a/groundtruth.txt"),
+        "UAV": ("data_seq/UAV123/a", "anno/UAV123/a.txt"),
+    }[kind]
+    write_images(tmp_path / frames, map(square_frame, boxes))
+    write_labels(tmp_path / labels, boxes + ONE_BASED)
+    if kind == "LaSOT":
+        write_labels(tmp_path / "a/out_of_view.txt", [np.isnan(boxes[:, 0])])
+    scores = evaluate(tmp_path, Spotter, workers=0).only_set.mean("Spotter")
+    assert (scores.auc, scores.precision, scores.normalised_precision) == pytest.approx(
+        (auc, precision, precision), abs=5e-4
+    )
+
+
 def test_davis_has_a_sequence_for_each_object(tmp_path):
     masks = tmp_path / "Annotations" / "480p" / "pair"
     masks.mkdir(parents=True)

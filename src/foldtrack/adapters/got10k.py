@@ -17,6 +17,7 @@ from foldtrack.frame import Frame
 from foldtrack.trackers.spec import tracker_factory
 
 _Base: Any = import_extra("got10k.trackers", "got10k").Tracker
+vars(np).setdefault("NaN", np.nan)  # Its VOT experiment uses this name, which NumPy 2 dropped.
 
 
 class Got10kTracker(_Base):

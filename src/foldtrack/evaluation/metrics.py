@@ -1,4 +1,4 @@
-"""The measures, by OTB's conventions."""
+"""The measures, by OTB's conventions and each benchmark's own rule for absences."""
 
 import math
 from collections.abc import Collection, Iterable
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from foldtrack.evaluation.protocols import Trial
-from foldtrack.evaluation.sequence import Flags, Floats, Run, has_box
+from foldtrack.evaluation.sequence import Absence, Flags, Floats, Run, has_box
 
 OVERLAP_THRESHOLDS = np.linspace(0, 1, 21)
 PIXEL_THRESHOLDS = np.arange(51.0)
@@ -154,7 +154,7 @@ def scored_boxes(run: Run, trial: Trial, truth: Floats) -> Floats:
     return boxes
 
 
-def score(truth: Floats, trials: list[Trial], runs: list[Run]) -> Scores:
+def score(truth: Floats, trials: list[Trial], runs: list[Run], absence: Absence = Absence.LEFT_OUT) -> Scores:
     """The scores of one sequence, with the frames of all its runs pooled."""
     boxes = np.vstack([scored_boxes(run, trial, truth) for run, trial in zip(runs, trials, strict=True)])
     truth = np.vstack([truth[trial.start :] for trial in trials])
@@ -166,10 +166,13 @@ def score(truth: Floats, trials: list[Trial], runs: list[Run]) -> Scores:
     offsets = (centres(boxes) - centres(truth))[present]
     errors = np.linalg.norm(offsets, axis=1)
     normalised_errors = np.linalg.norm(offsets / truth[present, 2:], axis=1)
+    counted = len(errors) if absence is Absence.LEFT_OUT else len(truth)
+    granted = counted - len(errors) if absence is Absence.MISS_BUT_PRECISE else 0
     return Scores(
-        success_curve=(iou[present, None] > OVERLAP_THRESHOLDS).mean(axis=0),
-        precision_curve=(errors[:, None] <= PIXEL_THRESHOLDS).mean(axis=0),
-        normalised_curve=(normalised_errors[:, None] <= NORMALISED_THRESHOLDS).mean(axis=0),
+        success_curve=(iou[present, None] > OVERLAP_THRESHOLDS).sum(axis=0) / counted,
+        precision_curve=((errors[:, None] <= PIXEL_THRESHOLDS).sum(axis=0) + granted) / counted,
+        normalised_curve=((normalised_errors[:, None] <= NORMALISED_THRESHOLDS).sum(axis=0) + granted)
+        / counted,
         centre_error=float(errors.mean()),
         overlap=float(iou[present].mean()),
         # The harmonic mean of this sum over the visible frames and over the present ones.

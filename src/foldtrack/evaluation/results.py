@@ -66,7 +66,10 @@ class SetResults:
     def add(self, tracker: str, name: str, trials: list[Trial], runs: list[Run]) -> None:
         """Score a tracker's runs on a sequence."""
         self.runs.setdefault(tracker, {})[name] = runs
-        self.scores.setdefault(tracker, {})[name] = metrics.score(self.sequences[name].truth, trials, runs)
+        sequence = self.sequences[name]
+        self.scores.setdefault(tracker, {})[name] = metrics.score(
+            sequence.truth, trials, runs, sequence.absence
+        )
 
     def mean(self, tracker: str, sequences: Iterable[str] | None = None) -> Scores:
         """A tracker's mean over these sequences, or over all that it finished."""

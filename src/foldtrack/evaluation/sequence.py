@@ -1,6 +1,7 @@
 """A labelled sequence, and what a tracker made of it."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,16 @@ from foldtrack.errors import FoldtrackError
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
+
+
+class Absence(Enum):
+    """What a frame without the target counts as in a benchmark's curves."""
+
+    LEFT_OUT = auto()
+    MISS = auto()
+    """As in LaSOT."""
+    MISS_BUT_PRECISE = auto()
+    """A miss in the success curve, and a hit in the precision curves, as in UAV123."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +47,7 @@ class Sequence:
     """An image for each frame, where the set has them."""
     mask_object: int = 1
     """The target's number in those."""
+    absence: Absence = Absence.LEFT_OUT
 
     def __post_init__(self) -> None:
         if not self.present.any():

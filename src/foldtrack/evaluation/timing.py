@@ -6,6 +6,9 @@ import time
 from functools import cache
 from typing import Any
 
+# Windows counts a thread's time in steps of 15.6 ms, which is several updates.
+_clock = time.perf_counter if sys.platform == "win32" else time.thread_time
+
 
 class _Compiling(threading.local):
     """How long this thread has held Numba's compiler lock, which loading a cached kernel takes too."""
@@ -17,7 +20,7 @@ class _Compiling(threading.local):
         was_compiling = self.depth > 0
         self.depth += 1 if event.is_start else -1
         if was_compiling != (self.depth > 0):
-            self.seconds += time.thread_time() if was_compiling else -time.thread_time()
+            self.seconds += _clock() if was_compiling else -_clock()
 
 
 _compiling = _Compiling()
@@ -30,7 +33,7 @@ def tracking_time() -> float:
     """
     if "numba.core.event" in sys.modules:
         _listen()
-    return time.thread_time() - _compiling.seconds
+    return _clock() - _compiling.seconds
 
 
 @cache

@@ -18,7 +18,7 @@ from foldtrack.evaluation.datasets.folders import (
     videos,
 )
 from foldtrack.evaluation.datasets.labels import mask_boxes, mask_objects, read_column, read_labels
-from foldtrack.evaluation.sequence import Sequence
+from foldtrack.evaluation.sequence import Absence, Sequence
 from foldtrack.media.images import in_order
 
 _LASOT_ABSENCES = ("full_occlusion.txt", "out_of_view.txt")
@@ -32,16 +32,17 @@ def groundtruth(folder: Path, contents: Listing) -> list[Entry]:
     lasot = any(name in contents for name in _LASOT_ABSENCES)
     in_category = lasot and folder.name.rpartition("-")[0] == folder.parent.name
     home = folder.parent.parent if in_category else folder.parent
-    return [Entry(home, folder.name, partial(_load_groundtruth, folder, 1 if lasot else 0))]
+    return [Entry(home, folder.name, partial(_load_groundtruth, folder, lasot))]
 
 
-def _load_groundtruth(folder: Path, origin: int) -> Sequence:
+def _load_groundtruth(folder: Path, lasot: bool) -> Sequence:
+    origin, absence = (1, Absence.MISS) if lasot else (0, Absence.LEFT_OUT)
     contents = listing(folder)
     truth = read_labels(contents["groundtruth.txt"], origin)
     for name in _ABSENT_VALUES.keys() & contents.keys():
         truth[read_column(contents[name], len(truth)) == _ABSENT_VALUES[name]] = np.nan
     boxes_file = f"{folder.name}/{folder.name}_001.txt" if "absence.label" in contents else ""
-    return Sequence(folder.name, footage(folder), truth, origin, boxes_file=boxes_file)
+    return Sequence(folder.name, footage(folder), truth, origin, boxes_file=boxes_file, absence=absence)
 
 
 def uav123(folder: Path, contents: Listing) -> list[Entry]:
@@ -68,12 +69,14 @@ def _load_uav123(labels: Path, frames: Path) -> Sequence:
     truth = read_labels(labels, 1)
     known = None if kind == "UAV20L" else facts("uav123.csv").get(name)
     if known is None:
-        return Sequence(name, source, truth)
+        return Sequence(name, source, truth, absence=Absence.MISS_BUT_PRECISE)
     step = 3 if kind.endswith("10fps") else 1
     first, last = ((int(known[end]) - 1) // step + 1 for end in ("first", "last"))
     if len(truth) != last - first + 1:
         raise FoldtrackError(f"{name} has {last - first + 1} frames but {len(truth)} labels: check {labels}")
-    return Sequence(name, source, truth, excerpt_from=excerpt(source, first, last))
+    return Sequence(
+        name, source, truth, excerpt_from=excerpt(source, first, last), absence=Absence.MISS_BUT_PRECISE
+    )
 
 
 def davis(folder: Path, contents: Listing) -> list[Entry]:
