@@ -33,6 +33,7 @@ PARTS = USUAL | {
     "atomic": "peers:atomic",
     "sources": "sources:kinds",
     "memory": "jobs:memory",
+    "hiding": "hiding:leaks",
     "outputs": "outputs:effects_and_exports",
 }
 

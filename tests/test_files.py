@@ -1,3 +1,7 @@
+import subprocess
+import sys
+from subprocess import PIPE
+
 import pytest
 
 from foldtrack import FoldtrackError
@@ -27,6 +31,29 @@ def test_success_replaces_the_file_behind_a_link_and_keeps_its_mode(earlier):
         assert earlier.read_text() == "earlier"
     assert (earlier.read_text(), earlier.stat().st_mode & 0o777, link.is_symlink()) == ("later", 0o600, True)
     assert len(list(earlier.parent.iterdir())) == 2
+
+
+WRITER = """
+import sys
+from foldtrack.files import replacing
+with replacing(sys.argv[1]):
+    print(flush=True)
+    input()
+"""
+
+
+def test_a_killed_runs_draft_is_cleared_but_not_a_running_ones(earlier, monkeypatch):
+    def names_after_a_success():
+        with replacing(earlier) as partial:
+            partial.write_text("later")
+        return [path.name for path in earlier.parent.iterdir()]
+
+    monkeypatch.setattr("foldtrack.files.SETTLED_SECONDS", -1)
+    with subprocess.Popen([sys.executable, "-c", WRITER, earlier], stdin=PIPE, stdout=PIPE) as other:
+        other.stdout.readline()
+        assert len(names_after_a_success()) == 2
+        other.kill()
+    assert names_after_a_success() == ["a.csv"]
 
 
 def test_failures_replace_nothing_not_even_each_other(earlier):

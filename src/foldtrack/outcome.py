@@ -1,6 +1,6 @@
 """How a long job tells its caller what it is doing, and what it did."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 Progress = Callable[[int, int], object]
@@ -13,6 +13,23 @@ class Outcome(NamedTuple):
     frames: int
     notes: list[str]
     """Sentences for the user."""
+
+
+def listed_frames(stretches: Iterable[Sequence[int]], most: int = 10) -> str:
+    """Pairs of a first and a last frame, which come in order, as in "3, 8-12"."""
+    runs: list[list[int]] = []
+    for first, last in stretches:
+        if runs and first == runs[-1][1] + 1:
+            runs[-1][1] = last
+        else:
+            runs.append([first, last])
+    words = ", ".join(f"{first}-{last}" if last > first else str(first) for first, last in runs[:most])
+    return words + f" and {len(runs) - most} more stretches" * (len(runs) > most)
+
+
+def damage_notes(frames: Iterable[int]) -> list[str]:
+    listed = listed_frames((frame, frame) for frame in frames)
+    return [f"These frames cannot be decoded: {listed}."] if listed else []
 
 
 def reporting(items: Iterable[Item], total: int, progress: Progress | None) -> Iterator[Item]:

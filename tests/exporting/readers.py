@@ -7,6 +7,7 @@ A box is [frame, class, track, x, y, w, h], with 0-based frames and pixels.
 import contextlib
 import json
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -43,6 +44,21 @@ def by_motmetrics(path, **options):
     return {"boxes": [[r.FrameId - 1, None, r.Id, r.X, r.Y, r.Width, r.Height] for r in table.itertuples()]}
 
 
+def by_trackeval(folder):
+    """The ground truth that is left to score against, after its preprocessing."""
+    with contextlib.redirect_stdout(sys.stderr):
+        import trackeval
+
+    shutil.copytree(folder / "mot/gt", folder / "truth/one/gt")
+    (folder / "trackers/ours/data").mkdir(parents=True)
+    shutil.copy(folder / "mot.txt", folder / "trackers/ours/data/one.txt")
+    places = {"GT_FOLDER": str(folder / "truth"), "TRACKERS_FOLDER": str(folder / "trackers")}
+    options = {"SKIP_SPLIT_FOL": True, "SEQ_INFO": {"one": 9}, "PRINT_CONFIG": False}
+    dataset = trackeval.datasets.MotChallenge2DBox(places | options)
+    data = dataset.get_preprocessed_seq_data(dataset.get_raw_seq_data("ours", "one"), "pedestrian")
+    return [int(data[key]) for key in ("num_gt_ids", "num_gt_dets", "num_tracker_dets")]
+
+
 def by_pycocotools(path):
     with contextlib.redirect_stdout(sys.stderr):
         coco = COCO(path)
@@ -76,6 +92,7 @@ def boxes(folder):
         "mot file, motmetrics": by_motmetrics(folder / "mot.txt"),
         "mot folder, motmetrics": by_motmetrics(folder / "mot/gt/gt.txt", min_confidence=1),
         "mot folder, datumaro": by_datumaro(folder / "mot", "mot_seq"),
+        "trackeval": by_trackeval(folder),
         "cvat file, datumaro": by_datumaro(folder / "cvat.xml", "cvat"),
         "cvat folder, datumaro": by_datumaro(folder / "cvat", "cvat"),
         "coco file, pycocotools": by_pycocotools(folder / "coco.json"),

@@ -1,3 +1,4 @@
+import json
 import xml.etree.ElementTree as ElementTree
 
 import numpy as np
@@ -9,7 +10,8 @@ from foldtrack.cli import run
 from foldtrack.exporting import SUFFIXES, export
 from foldtrack.exporting.labels import class_of
 from foldtrack.formats.tracks import write_tracks
-from tests.rendering.clips import rows_of
+from tests.footage import damaged, write_video
+from tests.rendering.clips import rows_of, with_states
 
 FRAMES = [np.full((60, 80, 3), 20 * frame, np.uint8) for frame in range(10)]
 ODD = "=a<b>&\"c', ../é: #"
@@ -52,9 +54,52 @@ def test_other_readers_find_the_visible_rows(readings, reading, images):
         # Datumaro leaves MOT's pixels 1-based.
         shift = np.array([1, 1, 0, 0]) * (reading == "mot folder, datumaro")
         assert box - shift == pytest.approx((70, 0, 10, 10) if clipped else row.box, abs=0.002)
-        assert name == (None if "motmetrics" in reading else "car" if "car" in row.id else f"{ODD}x")
+        own_class = "object" if reading.startswith("mot") else "car" if "car" in row.id else f"{ODD}x"
+        assert name == (None if "motmetrics" in reading else own_class)
         assert track == (None if "yolo" in reading else NUMBERS[row.id] - reading.startswith("cvat"))
     assert readings[reading].get("images") == images
+
+
+def test_trackeval_scores_every_target(readings):
+    assert readings["trackeval"] == [3, 13, 13]
+
+
+def test_a_hidden_target_is_occluded_where_the_format_can_say_so(tmp_path):
+    rows = with_states(rows_of([(1, 2, 30, 40)] * 5), "seen hidden lost away check")
+    for format in ("mot", "cvat", "coco", "yolo"):
+        export(rows, tmp_path / format, format, source=FRAMES, images=True)
+    truth = np.loadtxt(tmp_path / "mot/gt/gt.txt", delimiter=",")
+    assert truth[:, [0, -1]].tolist() == [[1, 1], [2, 0], [5, 1]]
+    boxes = ElementTree.parse(tmp_path / "cvat/annotations.xml").findall("track/box[@outside='0']")
+    assert [box.get("frame") + box.get("occluded") for box in boxes] == ["00", "11", "40"]
+    found = json.loads((tmp_path / "coco/annotations/instances_default.json").read_text())["annotations"]
+    assert [(each["image_id"], each["attributes"]["occluded"]) for each in found] == [(1, 0), (2, 1), (5, 0)]
+    assert all(each["attributes"]["keyframe"] and not each["attributes"]["outside"] for each in found)
+    assert [bool(path.read_text()) for path in sorted(tmp_path.glob("yolo/labels/train/*"))] == [
+        1,
+        0,
+        0,
+        0,
+        1,
+    ]
+
+
+@pytest.mark.parametrize("images", [False, True])
+@pytest.mark.parametrize("masks", [False, True])
+def test_a_frame_that_cannot_be_decoded_is_named_and_left_out(tmp_path, images, masks):
+    video = damaged(write_video(tmp_path / "a.mov", 8, g="1"), [3, 4])
+    rows = rows_of([(40, 40, 30, 30)] * 8)
+    outcome = export(rows, tmp_path / "set", "yolo", source=video, images=images, masks=masks)
+    assert "These frames cannot be decoded: 3-4." in outcome.notes
+    numbers = sorted(int(path.stem[6:]) for path in tmp_path.glob("set/*/train/*"))
+    assert numbers == sorted([0, 1, 2, 5, 6, 7] * (1 + images))
+
+
+def test_where_images_are_counted_such_a_frame_is_black_and_has_no_label(tmp_path):
+    video = damaged(write_video(tmp_path / "a.mov", 5, g="1"), [3])
+    export(rows_of([(40, 40, 30, 30)] * 5), tmp_path / "set", "mot", source=video, images=True)
+    assert np.loadtxt(tmp_path / "set/gt/gt.txt", delimiter=",")[:, 0].tolist() == [1, 2, 3, 5]
+    assert not np.asarray(Image.open(tmp_path / "set/img1/000004.jpg")).any()
 
 
 def test_a_cvat_track_goes_outside_at_each_gap_and_after_its_end(readings):
@@ -107,6 +152,7 @@ def contents(folder):
 
 def test_a_new_export_leaves_no_stale_labels(tmp_path):
     export(ROWS, tmp_path / "set", "yolo", source=FRAMES)
+    (tmp_path / "set/labels/train.cache").write_text("as Ultralytics leaves it")
     export(ROWS[:2], tmp_path / "set", "yolo", source=FRAMES)
     assert len(list(tmp_path.rglob("*.txt"))) == 2
 

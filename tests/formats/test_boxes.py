@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import pytest
 
-from foldtrack import Box, FoldtrackError
+from foldtrack import Box, Estimate, FoldtrackError, State
 from foldtrack.formats.boxes import Keyframe, parse_boxes, read_boxes, write_boxes
+from foldtrack.formats.tracks import Row, write_tracks
 
 BOX = Box(1, 2.5, 3, 4)
 
@@ -26,6 +29,14 @@ def test_a_box_file_reads_back_exactly(tmp_path):
     keyframes = [Keyframe(3, "-x", Box(0.1 + 0.2, 1.234, 1e3, 1 / 3)), Keyframe(9, "-x", None)]
     write_boxes(tmp_path / "a.csv", keyframes)
     assert read_boxes(tmp_path / "a.csv") == keyframes
+
+
+def test_of_a_track_file_only_sure_boxes_and_marks_for_gone_are_keyframes(tmp_path):
+    states = ["key", "seen", "lost", "hidden", "check", "away", "away", "seen", "away"]
+    rows = [Row.of(at, at / 25, "a", Estimate.of(BOX, 1, State(state))) for at, state in enumerate(states)]
+    write_tracks(tmp_path / "a.csv", rows)
+    assert read_boxes(tmp_path / "a.csv") == [(0, "a", BOX), (1, "a", BOX), (7, "a", BOX), (8, "a", None)]
+    assert "=1+1" not in [key.id for key in read_boxes(Path(__file__).with_name("format1.csv"))]
 
 
 def test_a_short_row_is_gone_but_half_a_box_is_an_error(tmp_path):

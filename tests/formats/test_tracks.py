@@ -49,6 +49,30 @@ def test_a_spreadsheets_copy_reads_the_same(tmp_path):
     assert read_tracks(tmp_path / "a.csv") == ROWS[1:3]
 
 
+def interrupted(path, rows, error=KeyboardInterrupt):
+    def failing():
+        yield from rows
+        raise error
+
+    with pytest.raises((KeyboardInterrupt, OSError)) as raised:
+        write_tracks(path, failing())
+    return raised.value
+
+
+def test_a_success_clears_only_the_partial_files_that_it_supersedes(tmp_path, monkeypatch):
+    monkeypatch.setattr("foldtrack.files.SETTLED_SECONDS", -1)
+    live = [ROWS[0]._replace().having(footage="320x240")]
+    for rows in (ROWS[:1], live, ROWS[:3], [ROWS[0]._replace(frame=9)]):
+        interrupted(tmp_path / "a.csv", rows)
+    (tmp_path / "a.partial-5.csv").write_text("my notes")
+    write_tracks(tmp_path / "a.csv", ROWS)
+    assert {path.stem for path in tmp_path.iterdir()} == {"a", "a.partial-2", "a.partial-4", "a.partial-5"}
+
+
+def test_an_error_in_making_the_rows_is_not_blamed_on_the_output(tmp_path):
+    assert interrupted(tmp_path / "a.csv", ROWS, OSError(28, "No space left on device")).filename is None
+
+
 def test_any_name_comes_back_and_none_is_a_formula(tmp_path):
     rng = random.Random(0)
     names = {

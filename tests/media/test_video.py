@@ -148,10 +148,11 @@ def test_a_change_of_size_is_scaled_away(tmp_path):
     assert seen(open_source(tmp_path / "both.h264").frames()) == expected(range(20))
 
 
-@pytest.mark.parametrize("numbers", [[3], [30, 31], [49]])
+@pytest.mark.parametrize("numbers", [[3], [30, 31], [45], [49]])
 @pytest.mark.parametrize("options", [{"codec": "png", "form": "rgb24"}, {"g": "1"}])
 def test_frames_that_cannot_be_decoded_are_marked(tmp_path, numbers, options):
     source = open_source(damaged(write_video(tmp_path / "a.mov", COUNT, **options), numbers))
+    source.decoder_threads = 8
     for pictures in (list(source.frames()), list(source.frames_backward(0, COUNT))[::-1]):
         assert [picture.index for picture in pictures if picture.damaged] == numbers
         sound = [picture for picture in pictures if not picture.damaged]

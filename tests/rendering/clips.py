@@ -5,6 +5,7 @@ import subprocess
 
 import numpy as np
 
+from foldtrack import State
 from foldtrack.formats.tracks import Row
 from tests import footage
 
@@ -35,6 +36,15 @@ def shown(path, size=(WIDTH, HEIGHT), filters="null"):
     options = f"-map 0:v:0 -vsync 0 -vf {filters} -sws_flags +accurate_rnd+full_chroma_int"
     options += " -f rawvideo -pix_fmt rgb24 -"
     return np.frombuffer(ffmpeg("-i", path, options), np.uint8).reshape(-1, *size[::-1], 3).astype(int)
+
+
+def with_states(rows, states):
+    """`states` has a word for each row; a dash leaves the row out."""
+    return [
+        row._replace(visible=State(word).visible).having(state=State(word))
+        for row, word in zip(rows, states.split(), strict=True)
+        if word != "-"
+    ]
 
 
 def rows_of(boxes, name="car1", lost=(), times=None, first=0):

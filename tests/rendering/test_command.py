@@ -30,6 +30,9 @@ def test_options_reach_the_effect(command, out, capsys):
     assert command("--effect", "fill", "--target", "dog", "--margin", "0.5", rows=rows) == 0
     assert "Only the given targets are hidden: dog." in capsys.readouterr().err
     assert shown(out)[:, 52:88, 102:138].max() < 30 < shown(out)[:, 30:50, 40:60].mean()
+    lost = rows_of(BOXES, lost=[5])
+    assert command("--effect", "fill", "--lost", "guess", "--shape", "oval", rows=lost) == 0
+    assert shown(out)[5, 30:50, 40:60].max() < 30 < shown(out)[5].mean()
     assert command("--effect", "follow", "--aspect", "1:2") == 0
     assert probe(out)["streams"][0]["width"] == 48
 

@@ -158,6 +158,11 @@ def test_images_of_an_odd_size_take_the_clock_of_their_rows(tmp_path, out):
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
+def test_a_time_lapse_of_images_can_be_watched(out):
+    render([np.zeros((20, 20), np.uint8)] * 4, rows_of([(2, 2, 5, 5)] * 4, times=[0, 300, 600, 900]), out)
+    assert times_of(out) == pytest.approx(np.arange(4) / 30, abs=1e-4)
+
+
 def test_it_plays_in_a_browser(tmp_path, out):
     playwright = pytest.importorskip("playwright.sync_api")
     ffmpeg(PATTERN, BEEP, "-c:v mpeg2video -pix_fmt yuv422p -c:a ac3", source := tmp_path / "a.ts")

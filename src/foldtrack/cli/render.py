@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from foldtrack.cli.progress import progress_bar
 from foldtrack.errors import FoldtrackError
-from foldtrack.rendering import MARGIN, Effect, Untracked, render
+from foldtrack.rendering import MARGIN, Effect, Lost, Shape, Untracked, render
 
 
 def command(
@@ -28,11 +28,15 @@ def command(
         Option(help="Keep or cut the frames before the first row and after the last. Hiding asks which."),
     ] = None,
     margin: Annotated[float, Option(help="Hiding: widen each side by this share of the box.")] = MARGIN,
+    lost: Annotated[
+        Lost, Option(help="Hiding: where a target may be anywhere, hide the whole picture or cover a guess.")
+    ] = "whole",
+    shape: Annotated[Shape, Option(help="Hiding: the outline of each cover.")] = "box",
     aspect: Annotated[str, Option(metavar="W:H", help="Follow: the shape of the crop.")] = "9:16",
     zoom: Annotated[float, Option(help="Follow: crop this many times closer.")] = 1.0,
 ) -> None:
     """Write a video with the targets drawn, hidden or followed."""
-    shape = _ratio(aspect)
+    ratio = _ratio(aspect)
     with progress_bar("Rendering", None) as advance:
         outcome = render(
             source,
@@ -42,7 +46,9 @@ def command(
             targets=target or None,
             untracked=untracked,
             margin=margin,
-            aspect=shape,
+            lost=lost,
+            shape=shape,
+            aspect=ratio,
             zoom=zoom,
             progress=advance,
         )

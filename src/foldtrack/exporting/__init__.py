@@ -28,7 +28,7 @@ def export(
     masks: bool = False,
     progress: Progress | None = None,
 ) -> Outcome:
-    """Write the visible rows of `tracks`, which are a track file or its rows, in one of `FORMATS`.
+    """Write the boxes of `tracks`, which are a track file or its rows, in one of `FORMATS`.
 
     `output` is a file, or a folder for YOLO, DAVIS and any format with `images`. `source` is the footage that
     was tracked; MOT without images can do without it. With `masks`, COCO and YOLO outline each target inside

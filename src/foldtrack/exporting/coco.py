@@ -33,19 +33,27 @@ def _array(key: str, items: Iterable[str], ending: str) -> Iterator[str]:
 
 
 def _annotations(labels: Labels) -> Iterator[str]:
+    # CVAT makes tracks only of keyframes. It ends one by itself where a frame has no box.
     endings = {
-        name: json.dumps(
+        (name, visible): json.dumps(
             {
                 "category_id": labels.class_places[name] + 1,
                 "iscrowd": 0,
-                "attributes": {"track_id": number, "name": name},
+                "attributes": {
+                    "track_id": number,
+                    "name": name,
+                    "occluded": not visible,
+                    "keyframe": True,
+                    "outside": False,
+                },
             }
         ).removeprefix("{")
         for name, number in labels.numbers.items()
+        for visible in (True, False)
     }
     for frame in labels.frames:
         masks = labels.next_masks()
-        for place, row, corners in labels.clipped(labels.table.rows_at(frame)):
+        for place, row, corners in labels.clipped(labels.table.rows_at(frame), occluded=not labels.masks):
             x, y, right, bottom = corners
             id, w, h = place + 1, right - x, bottom - y
             size, outline = w * h, "[]"
@@ -57,5 +65,5 @@ def _annotations(labels: Labels) -> Iterator[str]:
                 )
             yield (
                 f'{{"id": {id}, "image_id": {frame + 1}, "bbox": [{x:.3f}, {y:.3f}, {w:.3f}, {h:.3f}], '
-                f'"area": {size:.4f}, "segmentation": {outline}, {endings[row.id]}'
+                f'"area": {size:.4f}, "segmentation": {outline}, {endings[row.id, row.visible]}'
             )

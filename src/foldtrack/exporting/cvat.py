@@ -45,12 +45,11 @@ def dataset(labels: Labels) -> Files:
 
 def _boxes(labels: Labels, name: str, rows: NDArray[np.intp], count: int) -> Iterator[str]:
     """A box that is outside follows every run of frames, or CVAT would interpolate across the gap."""
-    seen = {row.frame: corners for _, row, corners in labels.clipped(rows)}
-    ending = (
-        f'occluded="0" keyframe="1" z_order="0"><attribute name="name">{escape(name)}</attribute></box>\n'
-    )
-    for frame, (left, top, right, bottom) in seen.items():
-        rest = f'xtl="{left:.3f}" ytl="{top:.3f}" xbr="{right:.3f}" ybr="{bottom:.3f}" {ending}'
+    placed = {row.frame: (row.visible, corners) for _, row, corners in labels.clipped(rows, occluded=True)}
+    ending = f'keyframe="1" z_order="0"><attribute name="name">{escape(name)}</attribute></box>\n'
+    for frame, (visible, (left, top, right, bottom)) in placed.items():
+        rest = f'xtl="{left:.3f}" ytl="{top:.3f}" xbr="{right:.3f}" ybr="{bottom:.3f}"'
+        rest += f' occluded="{int(not visible)}" {ending}'
         yield f'    <box frame="{frame}" outside="0" {rest}'
-        if frame + 1 not in seen and frame + 1 < count:
+        if frame + 1 not in placed and frame + 1 < count:
             yield f'    <box frame="{frame + 1}" outside="1" {rest}'

@@ -1,5 +1,6 @@
 """Writing a folder whole or not at all, and never over someone's own files."""
 
+import glob
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -7,11 +8,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from foldtrack.errors import FoldtrackError
+from foldtrack.files import DRAFT, in_use, is_abandoned
 
 MANIFEST = ".foldtrack-export"
 """Lists an export's files with their sizes and times, so that a later one knows what it may replace."""
 
-_LITTER = (MANIFEST, ".DS_Store", "Thumbs.db")
+_LITTER = (MANIFEST, ".DS_Store", "Thumbs.db", "desktop.ini", "labels/*.cache", "images/*/frame_*.npy")
+"""What file managers leave in a folder, and the caches that Ultralytics makes as it trains."""
 
 
 @contextmanager
@@ -19,12 +22,18 @@ def replacing_folder(output: Path, inputs: Iterable[Path]) -> Iterator[Path]:
     """Give an empty folder that takes the place of `output` if the block succeeds."""
     _check_replaceable(output, inputs)
     target = output.resolve()
-    scratch = Path(tempfile.mkdtemp(prefix=f"{target.name}.partial-", dir=target.parent))
+    prefix = f"{target.name}.{DRAFT}-"
+    for left in target.parent.glob(f"{glob.escape(prefix)}*"):  # By a run that was killed.
+        if is_abandoned(left / "lock") and not (left / "earlier").exists():
+            shutil.rmtree(left, ignore_errors=True)
+    scratch = Path(tempfile.mkdtemp(prefix=prefix, dir=target.parent))
     fresh, earlier = scratch / "fresh", scratch / "earlier"
     try:
         fresh.mkdir()
-        yield fresh
-        (fresh / MANIFEST).write_bytes(b"\n".join(_listing(fresh)))
+        (scratch / "lock").touch()
+        with in_use(scratch / "lock"):
+            yield fresh
+            (fresh / MANIFEST).write_bytes(b"\n".join(_listing(fresh)))
         if target.exists():
             _check_replaceable(output, ())
             target.rename(earlier)
@@ -62,7 +71,7 @@ def _check_replaceable(output: Path, inputs: Iterable[Path]) -> None:
 
 def _listing(folder: Path) -> Iterator[bytes]:
     for path in folder.rglob("*"):
-        if path.name not in _LITTER and (path.is_symlink() or not path.is_dir()):
+        if not any(map(path.match, _LITTER)) and (path.is_symlink() or not path.is_dir()):
             facts = path.lstat()
             entry = f"{facts.st_size} {facts.st_mtime_ns} {path.relative_to(folder).as_posix()}"
             yield entry.encode(errors="surrogateescape")

@@ -1,12 +1,13 @@
 """What every format needs to know of the tracks and their footage."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from foldtrack.estimate import State
 from foldtrack.formats.track_table import TrackTable
 from foldtrack.formats.tracks import Row
 from foldtrack.mask import Mask
@@ -35,18 +36,22 @@ class Labels:
     """Tracks with the footage that they fit."""
 
     def __init__(
-        self, table: TrackTable, footage: Source, images: bool, masks: Iterator[dict[str, Mask]] | None
+        self, table: TrackTable, footage: Source, images: bool, damaged: Collection[int] = ()
     ) -> None:
         self.table, self.footage = table, footage
-        self.masks = masks
+        self.masks: Iterator[dict[str, Mask]] | None = None
         """For each of `frames` in turn, if they were asked for."""
-        self.frames = range(table.first, table.last + 1)
+        self.frames = [frame for frame in range(table.first, table.last + 1) if frame not in damaged]
+        """Those that are labelled."""
         self.numbers = track_numbers(table.names)
         # Sorted, so that videos with the same classes give them the same numbers.
         self.classes = sorted({class_of(name) for name in table.names})
         places = {name: place for place, name in enumerate(self.classes)}
         self.class_places = {name: places[class_of(name)] for name in table.names}
-        self._places = np.arange(len(table.rows))
+        self._places, self._placed = (
+            np.arange(len(table.frames)),
+            table.visible | table.in_state(State.HIDDEN),
+        )
         self.own_images: list[Path] = []
         if isinstance(footage, ImageFiles) and not images:
             stems = {path.stem.casefold() for path in footage.paths}
@@ -59,10 +64,13 @@ class Labels:
     def next_masks(self) -> dict[str, Mask]:
         return next(self.masks) if self.masks else {}
 
-    def clipped(self, rows: slice | NDArray[np.intp]) -> Iterator[tuple[int, Row, list[float]]]:
-        """For each row whose target can be seen: its place, itself, and its corners in the frame."""
+    def clipped(
+        self, rows: slice | NDArray[np.intp], *, occluded: bool = False
+    ) -> Iterator[tuple[int, Row, list[float]]]:
+        """For each row that is visible, or occluded if wanted: its place, itself, and its corners."""
         table, size = self.table, (self.footage.width, self.footage.height)
         corners = table.corners[rows].clip(0, 2 * size)
-        seen = table.visible[rows] & (corners[:, 2:] - corners[:, :2] > 0.01).all(axis=1)
-        places = self._places[rows][seen].tolist()
-        return zip(places, map(table.rows.__getitem__, places), corners[seen].tolist(), strict=True)
+        wanted = (self._placed if occluded else table.visible)[rows]
+        wanted = wanted & (corners[:, 2:] - corners[:, :2] > 0.01).all(axis=1)
+        places = self._places[rows][wanted]
+        return zip(places.tolist(), table.rows_of(places), corners[wanted].tolist(), strict=True)

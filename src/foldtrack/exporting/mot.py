@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
-from foldtrack.exporting.labels import Files, Labels, track_numbers
+from foldtrack.estimate import State
+from foldtrack.exporting.labels import UNNAMED_CLASS, Files, Labels, track_numbers
 from foldtrack.formats.track_table import TrackTable
 from foldtrack.formats.tracks import Row
 
 
 def results(table: TrackTable) -> Iterator[str]:
     numbers = track_numbers(table.names)
-    return (f"{_box(row, numbers)},{row.confidence:.4f},-1,-1,-1\n" for row in table.rows if row.visible)
+    return (f"{_box(row, numbers)},{row.confidence:.4f},-1,-1,-1\n" for row in _placed(table))
 
 
 def image_path(labels: Labels, frame: int) -> str:
@@ -17,27 +18,30 @@ def image_path(labels: Labels, frame: int) -> str:
 
 
 def dataset(labels: Labels) -> Files:
-    """A sequence whose ground truth is the tracks. There the seventh column must be 1 for a row to count."""
+    """A sequence whose ground truth is the tracks. A row counts only with 1 in its seventh column and as its
+    class: TrackEval takes the other classes for things to be ignored.
+    """
     footage = labels.footage
     yield (
         "gt/gt.txt",
-        (
-            f"{_box(row, labels.numbers)},1,{labels.class_places[row.id] + 1},1\n"
-            for row in labels.table.rows
-            if row.visible
-        ),
+        (f"{_box(row, labels.numbers)},1,1,{int(row.visible)}\n" for row in _placed(labels.table)),
     )
-    yield "gt/labels.txt", (f"{name}\n" for name in labels.classes)
+    yield "gt/labels.txt", iter([f"{labels.classes[0] if len(labels.classes) == 1 else UNNAMED_CLASS}\n"])
     facts = {
         "name": "sequence",
         "imDir": "img1",
         "frameRate": max(round(footage.rate), 1),
-        "seqLength": labels.frames.stop,
+        "seqLength": labels.table.last + 1,
         "imWidth": footage.width,
         "imHeight": footage.height,
         "imExt": ".jpg",
     }
     yield "seqinfo.ini", iter(["[Sequence]\n", *(f"{key}={value}\n" for key, value in facts.items())])
+
+
+def _placed(table: TrackTable) -> Iterator[Row]:
+    """The benchmark follows a target while it is behind something too."""
+    return (row for row in table.rows if row.visible or row.state is State.HIDDEN)
 
 
 def _box(row: Row, numbers: dict[str, int]) -> str:

@@ -1,15 +1,17 @@
 """Keyframes: where a person or a detector says that a target is."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import NamedTuple
 
 from foldtrack.box import Box
 from foldtrack.errors import FoldtrackError
+from foldtrack.estimate import State
 from foldtrack.files import PathLike, replacing
 from foldtrack.formats.table import as_text_cell, format_row, read_table
-from foldtrack.formats.tracks import checked_name, read_name
+from foldtrack.formats.tracks import checked_name, read_name, read_state
 
 COLUMNS = ("frame", "id", *Box._fields)
 
@@ -42,12 +44,23 @@ def parse_boxes(texts: Sequence[str], *, frame: int = 0, taken: Iterable[str] = 
 
 
 def read_boxes(path: PathLike) -> list[Keyframe]:
-    """The keyframes of a box file."""
+    """The keyframes of a box file. Those of a track file are its sure boxes, and its marks for gone."""
     keyframes = []
+    away: dict[str, set[int]] = defaultdict(set)
     for record in read_table(path, COLUMNS):
-        gone = all(record.text(column).lower() in ("", "nan", "na") for column in Box._fields)
-        box = None if gone else Box(*map(record.number, Box._fields))
-        keyframes.append(Keyframe(record.integer("frame"), read_name(record), box))
+        frame, name = record.integer("frame"), read_name(record)
+        state = read_state(record) if record.text("visible") and record.text("confidence") else State.KEY
+        if all(record.text(column).lower() in ("", "nan", "na") for column in Box._fields):
+            keyframes.append(Keyframe(frame, name, None))
+        elif state in (State.KEY, State.SEEN):
+            keyframes.append(Keyframe(frame, name, Box(*map(record.number, Box._fields))))
+        elif state is State.AWAY:
+            away[name].add(frame)
+    # A mark is a row on its own. A run of them is only a tracker's opinion.
+    for name, frames in away.items():
+        keyframes += [
+            Keyframe(at, name, None) for at in sorted(frames) if frames.isdisjoint((at - 1, at + 1))
+        ]
     if not keyframes:
         raise FoldtrackError(f"{path} has no boxes: add a row under the header")
     return keyframes

@@ -1,15 +1,16 @@
 """The track file, format 2: CSV with a row for each target in each frame. Format 1 is its first columns."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from operator import attrgetter
+from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from foldtrack.box import Box
 from foldtrack.errors import FoldtrackError
 from foldtrack.estimate import Estimate, Facts, State
-from foldtrack.files import PathLike, replacing
+from foldtrack.files import PARTIAL, PathLike, remove_leftovers, replacing
 from foldtrack.formats.table import Batch, Record, as_text_cell, format_row, read_batches
 
 DOUBTFUL_BELOW = 0.5
@@ -83,6 +84,20 @@ def read_name(record: Record) -> str:
 def read_tracks(path: PathLike) -> list[Row]:
     """The rows of a track file, in order of frame."""
     rows: dict[tuple[int, str], Row] = {}
+    for batch, place, row in _placed_rows(path):
+        if (first := rows.setdefault((row.frame, row.id), row)) is not row and first != row:
+            raise batch.record(place).error(
+                f"{row.id} has two different rows for frame {row.frame}: remove one"
+            )
+    return sorted(rows.values(), key=attrgetter("frame"))
+
+
+def iter_tracks(path: PathLike) -> Iterator[Row]:
+    """The rows of a track file as they stand, a few in memory at a time."""
+    return (row for _, _, row in _placed_rows(path))
+
+
+def _placed_rows(path: PathLike) -> Iterator[tuple[Batch, int, Row]]:
     known_names: dict[str, str] = {}
     for batch in read_batches(path, Row._fields, FACTS):
         frames, times = (
@@ -92,18 +107,20 @@ def read_tracks(path: PathLike) -> list[Row]:
         names, numbers = batch.values("id", read_name, known_names), map(batch.numbers, Row._fields[3:8])
         columns = zip(frames, times, names, *numbers, batch.values("visible", _visible, {}), strict=True)
         for place, row in enumerate(_with_facts(list(map(Row._make, columns)), batch)):
-            frame, _, name, _, _, w, h, confidence, _ = row
+            _, _, _, _, _, w, h, confidence, _ = row
             if w <= 0 or h <= 0:
                 raise batch.record(place).error(
                     f"the box is {w:g} by {h:g}: give a positive width and height"
                 )
             if not 0 <= confidence <= 1:
                 raise batch.record(place).error(f"confidence is {confidence:g}: give a number from 0 to 1")
-            if (first := rows.setdefault((frame, name), row)) is not row and first != row:
-                raise batch.record(place).error(
-                    f"{name} has two different rows for frame {frame}: remove one"
-                )
-    return sorted(rows.values(), key=attrgetter("frame"))
+            yield batch, place, row
+
+
+def read_state(record: Record) -> State:
+    """Of one row of a track file."""
+    visible, state = _visible(record), _state(record)
+    return state if state and state.visible == visible else State.SEEN if visible else State.LOST
 
 
 def _with_facts(rows: list[Row], batch: Batch) -> list[Row]:
@@ -160,14 +177,40 @@ def stream_tracks(file: BinaryIO, rows: Iterable[Row]) -> None:
 
 
 def write_tracks(path: PathLike, rows: Iterable[Row]) -> None:
-    """Write a track file. After a failure an earlier one is whole, and the rows so far are beside it."""
+    """Write a track file. After a failure an earlier one is whole, and the rows so far are beside it.
+
+    After a success, those of earlier failures are deleted if this file has all their rows again.
+    """
+    failures: list[OSError] = []
+
+    def watched() -> Iterator[Row]:
+        try:
+            yield from rows
+        except OSError as error:
+            failures.append(error)
+            raise
+
     with replacing(path, keep_partial=True) as partial:
         try:
             with partial.open("wb") as file:
-                stream_tracks(file, rows)
+                stream_tracks(file, watched())
         except OSError as error:
-            error.filename = error.filename or str(path)
-            with suppress(OSError), partial.open("rb+") as file:  # A full disk leaves half a row.
-                tail = file.seek(max(0, file.seek(0, 2) - 4096))
-                file.truncate(tail + file.read(4096).rfind(b"\n") + 1)
+            if error not in failures:
+                error.filename = error.filename or str(path)
+            with suppress(OSError), partial.open("rb+") as written:  # A full disk leaves half a row.
+                tail = written.seek(max(0, written.seek(0, 2) - 4096))
+                written.truncate(tail + written.read(4096).rfind(b"\n") + 1)
             raise
+    if Path(path).is_file():
+        remove_leftovers(path, PARTIAL, lambda earlier: _is_superseded(earlier, path))
+
+
+def _is_superseded(earlier: Path, later: PathLike) -> bool:
+    """Whether the later file has each target and frame that the earlier has, from the same footage."""
+    key = attrgetter("frame", "id", "footage")
+    try:
+        rows = set(map(hash, map(key, iter_tracks(earlier)))) if earlier.stat().st_size else set()
+        rows.difference_update(map(hash, map(key, iter_tracks(later))))
+    except FoldtrackError:
+        return False
+    return not rows

@@ -11,6 +11,7 @@ import av.filter
 import numpy as np
 from numpy.typing import NDArray
 
+from foldtrack.frame import YuvFrame
 from foldtrack.media.decoding import BT601, FULL_RANGE, LUMA_WEIGHTS, UNSPECIFIED, plane_view
 from foldtrack.media.picture import Picture
 
@@ -62,6 +63,11 @@ class Canvas:
     def as_frame(self) -> av.VideoFrame:
         """A frame that may share these planes."""
         return av.VideoFrame.from_numpy_buffer(self._samples, "yuv420p")
+
+    def as_yuv(self) -> YuvFrame:
+        """The same planes, as a tracker takes them."""
+        y, u, v = (plane for plane, _ in self.planes)
+        return YuvFrame(y, u, v)
 
     def tagged_colours(self) -> Colours:
         """The colours, with the matrix that players assume at this size if none is given."""

@@ -6,6 +6,7 @@ from array import array
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from itertools import chain, islice, pairwise
 from pathlib import Path
 from statistics import median
@@ -13,6 +14,7 @@ from typing import Any
 
 import av
 import numpy as np
+from av.codec.context import ThreadType
 from av.container import InputContainer
 from numpy.typing import NDArray
 
@@ -67,8 +69,7 @@ class VideoFile(Source):
         self._timelines: list[Timeline | None] = []
         self._counted = Counted()
         self._warned = False
-        with self._opened() as (container, stream):
-            stream.codec_context.thread_type = "SLICE"
+        with self._opened("SLICE") as (container, stream):
             first = next(decode(stream, container.demux(stream)), None)
             if first is None:
                 raise FoldtrackError(f"{self.name} has no frame that can be decoded: is it damaged?")
@@ -91,11 +92,11 @@ class VideoFile(Source):
                 yield np.asarray(self.picture(index).pixels)
 
     @contextmanager
-    def _opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+    def _opened(self, threads: str = "AUTO") -> Iterator[tuple[InputContainer, av.VideoStream]]:
         try:
             with av.open(self._address, timeout=self._timeout) as container:
                 stream = video_stream(container, self.name)
-                stream.codec_context.thread_type = "AUTO"
+                stream.codec_context.thread_type = threads
                 stream.codec_context.thread_count = self.decoder_threads
                 yield container, stream
         except av.FFmpegError as error:
@@ -223,9 +224,21 @@ class VideoFile(Source):
                 index, last = number, frame
         if last and (timeline or last.pts != packets.latest) and (timeline := self._timeline()):
             undecoded = range(index + 1, len(timeline.stamps))
+            if undecoded and packets.stream.codec_context.thread_type != ThreadType.SLICE:
+                yield from self._rest(packets, index + 1)
+                return
             packets.cut_short |= len(undecoded) > LOST_AT_END
             if not packets.cut_short:
                 yield from self._standing_in(last, undecoded, timeline)
+
+    def _rest(self, packets: Packets, start: int) -> Iterator[Numbered]:
+        """Once more, a frame at a time: at the end, threads lose all the frames after a damaged one."""
+        with (
+            self._opened("SLICE") as opened,
+            closing(Packets(*opened, partial(self._opened, "SLICE"))) as again,
+        ):
+            yield from (numbered for numbered in self._numbered(again, start) if numbered[0] >= start)
+            packets.cut_short |= again.cut_short
 
     def _standing_in(
         self, frame: av.VideoFrame, numbers: Iterable[int], timeline: Timeline

@@ -10,9 +10,11 @@ import av
 from av.container import OutputContainer
 
 from foldtrack.errors import FoldtrackError
+from foldtrack.media import spherical
 from foldtrack.media.canvas import Canvas
 from foldtrack.media.decoding import video_stream
-from foldtrack.media.picture import Picture, Source
+from foldtrack.media.picture import DEFAULT_RATE, Picture, Source
+from foldtrack.media.retimed import Retimed
 from foldtrack.media.soundtrack import Soundtrack
 from foldtrack.media.video import VideoFile
 
@@ -31,6 +33,8 @@ class VideoWriter:
 
     def __init__(self, output: OutputContainer, source: Source, frames: range, opened: ExitStack) -> None:
         self._output = output
+        if not source.is_video and source.rate < 1:  # Nobody can watch a time-lapse in real time.
+            source = Retimed(source, DEFAULT_RATE)
         rate = Fraction(source.rate).limit_denominator(1001) or Fraction(1, 1001)
         self._stream = output.add_stream("libx264", rate, ENCODING)
         self._stream.codec_context.thread_type = "AUTO"
@@ -97,12 +101,19 @@ class VideoWriter:
 
 
 @contextmanager
-def writing_video(path: Path, source: Source, frames: range) -> Iterator[VideoWriter]:
-    """A writer whose file is complete, with its index at the front for browsers, once the block ends."""
+def writing_video(
+    path: Path, source: Source, frames: range, projection: bytes = b""
+) -> Iterator[VideoWriter]:
+    """A writer whose file is complete, with its index at the front for browsers, once the block ends.
+
+    `projection` is the tag of 360 video.
+    """
     if isinstance(source, VideoFile) and not source.paths:
         raise FoldtrackError(f"{source.name} is not a local file: download it first")
     options = {"movflags": "+faststart", "movie_timescale": "90000"}
     output = av.open(path.absolute(), "w", "mp4", container_options=options)
+    if projection:
+        output.metadata["comment"] = " " * spherical.ROOM
     try:
         with ExitStack() as opened:
             writer = VideoWriter(output, source, frames, opened)
@@ -117,3 +128,5 @@ def writing_video(path: Path, source: Source, frames: range) -> Iterator[VideoWr
             ) from error
         raise
     output.close()
+    if projection:
+        spherical.add_tag(path, projection)

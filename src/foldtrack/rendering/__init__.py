@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 Effect = Literal["boxes", "masks", "blur", "pixelate", "fill", "follow"]
 Untracked = Literal["keep", "cut"]
+Lost = Literal["whole", "guess"]
+Shape = Literal["box", "oval", "mask"]
 
 EFFECTS: tuple[Effect, ...] = get_args(Effect)
 HIDING = ("blur", "pixelate", "fill")
@@ -31,6 +33,8 @@ def render(
     targets: Iterable[str] | None = None,
     untracked: Untracked | None = None,
     margin: float = MARGIN,
+    lost: Lost = "whole",
+    shape: Shape = "box",
     aspect: float = 9 / 16,
     zoom: float = 1.0,
     progress: Progress | None = None,
@@ -39,13 +43,20 @@ def render(
 
     `targets` are the names to use, if not all. `untracked` says whether the frames before the first row and
     after the last are kept or cut; if it is not given they are kept, but hiding refuses to go on.
-    `margin` widens each cover on every side by that share of the box. `follow` cuts out the largest window
-    whose width over height is `aspect`, made `zoom` times smaller. A failure leaves an earlier output whole.
+    `margin` widens each cover on every side by that share of the box, and `shape` is its outline. Where a
+    target may be anywhere the whole picture is hidden, unless `lost` is "guess". `follow` cuts out the
+    largest window whose width over height is `aspect`, made `zoom` times smaller. A failure leaves an earlier
+    output whole.
     """
     if effect not in EFFECTS:
         raise FoldtrackError(f"there is no effect {effect!r}: choose from {', '.join(EFFECTS)}")
-    if untracked not in (None, *get_args(Untracked)):
-        raise FoldtrackError(f"untracked is {untracked!r}: give keep or cut")
+    for name, choice, kind in (
+        ("untracked", untracked or "keep", Untracked),
+        ("lost", lost, Lost),
+        ("shape", shape, Shape),
+    ):
+        if choice not in get_args(kind):
+            raise FoldtrackError(f"{name} is {choice!r}: give {' or '.join(get_args(kind))}")
     for name, value, least, most in (
         ("margin", margin, 0, 10),
         ("aspect", aspect, 0.01, 100),
@@ -58,7 +69,7 @@ def render(
     from foldtrack.formats.track_table import TrackTable
     from foldtrack.rendering.job import Look, render_table
 
-    look = Look(effect, margin, aspect, zoom)
+    look = Look(effect, margin, aspect, zoom, lost, shape)
     return render_table(source, TrackTable(tracks, targets), Path(output), look, untracked, progress)
 
 

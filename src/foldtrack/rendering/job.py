@@ -11,11 +11,12 @@ from foldtrack.files import check_output, replacing
 from foldtrack.formats.track_table import TrackTable
 from foldtrack.media.canvas import Canvas, canvases
 from foldtrack.media.source import SourceLike
+from foldtrack.media.spherical import projection_of
 from foldtrack.media.writer import writing_video
-from foldtrack.outcome import Outcome, Progress, reporting
+from foldtrack.outcome import Outcome, Progress, damage_notes, reporting
 from foldtrack.pipeline.fit import open_fitting
-from foldtrack.rendering import HIDING, Untracked
-from foldtrack.rendering.hiding import Hider, hiding_notes
+from foldtrack.rendering import HIDING, Lost, Shape, Untracked
+from foldtrack.rendering.hiding import Hider, Hiding, open_ends
 from foldtrack.rendering.overlay import Overlay
 
 
@@ -26,12 +27,13 @@ class Look(NamedTuple):
     margin: float
     aspect: float
     zoom: float
+    lost: Lost
+    shape: Shape
 
     def painter(
         self, table: TrackTable, first: Canvas, pixel_aspect: Fraction
     ) -> Callable[[Canvas, int], Canvas]:
-        if self.effect in HIDING:
-            return Hider(table, self.effect, self.margin)
+        """For any effect but hiding."""
         if self.effect == "boxes":
             return Overlay(table, first)
         if self.effect == "masks":
@@ -53,23 +55,41 @@ def render_table(
 ) -> Outcome:
     footage = open_fitting(source, table)
     check_output(output, [*footage.paths, *table.paths])
-    whole, tracked = range(footage.count()), range(table.first, table.last + 1)
-    if look.effect in HIDING and tracked != whole and not untracked:
+    whole = range(footage.count())
+    frames = range(table.first, table.last + 1) if untracked == "cut" else whole
+    # A crop is flat video.
+    projection = projection_of(None if look.effect == "follow" else footage.picture(0).video_frame)
+    hider = None
+    if look.effect in HIDING:
+        if not untracked:
+            _check_tracked(table, whole)
+        hider = Hider(
+            table, Hiding(look.effect, look.margin, look.lost, look.shape), panorama=projection.wraps
+        )
+    # Reading to the very end is what shows that a file is cut short.
+    stop = frames.stop if untracked == "cut" else None
+    damaged = []
+    with (
+        replacing(output) as partial,
+        writing_video(partial, footage, frames, projection.tag) as writer,
+        closing(footage.frames(frames.start, stop)) as pictures,
+    ):
+        paint: Callable[[Canvas, int], Canvas] | None = hider
+        for picture, canvas in reporting(canvases(pictures), len(frames), progress):
+            if picture.damaged:
+                damaged.append(picture.index)
+                if hider:
+                    hider.distrust(picture.index)
+            paint = paint or look.painter(table, canvas, writer.pixel_aspect)
+            writer.write(picture, paint(canvas, picture.index))
+    notes = [f"Wrote {len(frames)} frame{'s' * (len(frames) > 1)} to {output}.", *damage_notes(damaged)]
+    return Outcome(len(frames), notes + (hider.notes(frames, footage.times(), footage.rate) if hider else []))
+
+
+def _check_tracked(table: TrackTable, whole: range) -> None:
+    before, after = open_ends(table)
+    if (before and table.first > 0) or (after and table.last < whole[-1]):
         raise FoldtrackError(
             f"{table.label} covers only frames {table.first}-{table.last} of 0-{whole[-1]}, so the rest "
             "would show: track it all, or give --untracked cut (to leave it out) or --untracked keep"
         )
-    frames = tracked if untracked == "cut" else whole
-    # Reading to the very end is what shows that a file is cut short.
-    stop = frames.stop if untracked == "cut" else None
-    with (
-        replacing(output) as partial,
-        writing_video(partial, footage, frames) as writer,
-        closing(footage.frames(frames.start, stop)) as pictures,
-    ):
-        paint = None
-        for picture, canvas in reporting(canvases(pictures), len(frames), progress):
-            paint = paint or look.painter(table, canvas, writer.pixel_aspect)
-            writer.write(picture, paint(canvas, picture.index))
-    notes = [f"Wrote {len(frames)} frame{'s' * (len(frames) > 1)} to {output}."]
-    return Outcome(len(frames), notes + (hiding_notes(table, frames) if look.effect in HIDING else []))

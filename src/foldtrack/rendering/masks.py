@@ -1,7 +1,6 @@
 """Each target's mask, tinted in its colour."""
 
 from foldtrack.formats.track_table import TrackTable
-from foldtrack.frame import YuvFrame
 from foldtrack.mask import LEVEL
 from foldtrack.media.canvas import Canvas
 from foldtrack.pipeline.masks import Segmenter
@@ -17,8 +16,7 @@ class MaskOverlay:
         self._colours = dict(zip(table.names, target_colours(table, first).T.tolist(), strict=True))
 
     def __call__(self, canvas: Canvas, frame: int) -> Canvas:
-        y, u, v = (plane for plane, _ in canvas.planes)
-        for name, mask in self._segmenter(YuvFrame(y, u, v), frame).items():
+        for name, mask in self._segmenter(canvas.as_yuv(), frame).items():
             (rows, columns), shares = mask.window(*canvas.size)
             for (plane, step), colour in zip(canvas.planes, self._colours[name], strict=True):
                 paint.tint(plane, shares, columns.start, rows.start, step, LEVEL, colour)
