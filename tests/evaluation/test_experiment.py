@@ -1,6 +1,8 @@
 import os
+import subprocess
 import sys
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -178,3 +180,11 @@ def test_nanotrack_gets_its_known_score(shared_data, name):
 def test_mistakes_are_named(benchmark, options, message):
     with pytest.raises(FoldtrackError, match=message):
         evaluate(benchmark, **options)
+
+
+def test_the_tables_print_in_a_windows_code_page(tmp_path):
+    write_sequence(tmp_path / "\u732b" / "one", moving_boxes(5))
+    options = ["--tracker", "tests.evaluation.footage:Spotter", "--workers", "0"]
+    command = [sys.executable, "-c", "from foldtrack.cli import main; main()", "eval", tmp_path, *options]
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert b"0.952" in subprocess.check_output(command, cwd=Path(__file__).parents[2], env=environment)

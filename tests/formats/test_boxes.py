@@ -39,6 +39,11 @@ def test_of_a_track_file_only_sure_boxes_and_marks_for_gone_are_keyframes(tmp_pa
     assert "=1+1" not in [key.id for key in read_boxes(Path(__file__).with_name("format1.csv"))]
 
 
+def test_boxes_that_were_tracked_on_a_proxy_are_scaled(tmp_path):
+    write_tracks(tmp_path / "a.csv", [Row(0, 0, "a", *BOX, 1, True).having(footage="320x180")])
+    assert read_boxes(tmp_path / "a.csv", (640, 540)) == [(0, "a", (2, 7.5, 6, 12))]
+
+
 def test_a_short_row_is_gone_but_half_a_box_is_an_error(tmp_path):
     (tmp_path / "a.csv").write_text("frame,id,x,y,w,h\n4,a\n")
     assert read_boxes(tmp_path / "a.csv") == [(4, "a", None)]

@@ -32,7 +32,9 @@ class Got10kTracker(_Base):
         self._start, self._origin = tracker_factory(spec), origin
 
     def init(self, image: Frame, box: BoxLike) -> None:
-        self._tracker = self._start(np.asarray(image), Box(*map(float, box)).moved(-self._origin, -self._origin))
+        self._tracker = self._start(
+            np.asarray(image), Box(*map(float, box)).moved(-self._origin, -self._origin)
+        )
 
     def update(self, image: Frame) -> Any:
         """The box alone: got10k has no way to say that the target is lost."""

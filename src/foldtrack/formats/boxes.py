@@ -10,6 +10,7 @@ from foldtrack.box import Box
 from foldtrack.errors import FoldtrackError
 from foldtrack.estimate import State
 from foldtrack.files import PathLike, replacing
+from foldtrack.formats.stamps import Stamp
 from foldtrack.formats.table import as_text_cell, format_row, read_table
 from foldtrack.formats.tracks import checked_name, read_name, read_state
 
@@ -43,8 +44,11 @@ def parse_boxes(texts: Sequence[str], *, frame: int = 0, taken: Iterable[str] = 
     return keyframes
 
 
-def read_boxes(path: PathLike) -> list[Keyframe]:
-    """The keyframes of a box file. Those of a track file are its sure boxes, and its marks for gone."""
+def read_boxes(path: PathLike, size: tuple[int, int] | None = None) -> list[Keyframe]:
+    """The keyframes of a box file. Those of a track file are its sure boxes, and its marks for gone.
+
+    Given the `size` of the footage, boxes that were tracked at another are scaled to it.
+    """
     keyframes = []
     away: dict[str, set[int]] = defaultdict(set)
     for record in read_table(path, COLUMNS):
@@ -53,7 +57,10 @@ def read_boxes(path: PathLike) -> list[Keyframe]:
         if all(record.text(column).lower() in ("", "nan", "na") for column in Box._fields):
             keyframes.append(Keyframe(frame, name, None))
         elif state in (State.KEY, State.SEEN):
-            keyframes.append(Keyframe(frame, name, Box(*map(record.number, Box._fields))))
+            x, y, w, h = map(record.number, Box._fields)
+            stamp = Stamp.parse(record.text("footage"))
+            across, down = (size[0] / stamp.width, size[1] / stamp.height) if size and stamp else (1, 1)
+            keyframes.append(Keyframe(frame, name, Box(x * across, y * down, w * across, h * down)))
         elif state is State.AWAY:
             away[name].add(frame)
     # A mark is a row on its own. A run of them is only a tracker's opinion.
