@@ -51,7 +51,7 @@ def command(
         ),
     ] = None,
     end: Annotated[str | None, Option(metavar="WHEN", help="The last frame or time, included.")] = None,
-    fps: Annotated[float | None, Option(help="Frames a second of images, which have no clock (30).")] = None,
+    fps: Annotated[float | None, Option(help="Frames a second, in place of the source's own times.")] = None,
     timeout: Annotated[float, Option(help="Seconds to wait for a stalled stream.")] = 10.0,
     threads: Annotated[int | None, Option(min=1, help="Threads for targets (one for each core).")] = None,
 ) -> None:

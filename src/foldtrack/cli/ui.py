@@ -21,7 +21,9 @@ def command(
     tracker: Annotated[
         str, typer.Option(help="default, mrct, atomic or module:callable, with options after a colon.")
     ] = "default",
-    fps: Annotated[float | None, typer.Option(help="Frames a second of images, which have no clock.")] = None,
+    fps: Annotated[
+        float | None, typer.Option(help="Frames a second, in place of the source's own times.")
+    ] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="The local port; 0 takes a free one.")] = 0,
     browser: Annotated[bool, typer.Option(help="Open the page in your browser.")] = True,
 ) -> None:
