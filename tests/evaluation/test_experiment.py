@@ -17,6 +17,7 @@ from tests.evaluation.footage import (
     textured_frames,
     write_images,
     write_labels,
+    write_sequence,
 )
 
 USER_TRACKER = """

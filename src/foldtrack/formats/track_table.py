@@ -108,6 +108,8 @@ class TrackTable:
     def _drop_repeats(self) -> None:
         """A file may hold a row twice, as when two that overlap were pasted together."""
         keys = self._numbers[:, 7].astype(np.int64) * len(self.names) + self._codes[:, 0]
+        if (keys[1:] > keys[:-1]).all():
+            return
         order = np.argsort(keys, kind="stable")
         repeats = np.flatnonzero(np.diff(keys[order]) == 0)
         first, again = order[repeats], order[repeats + 1]

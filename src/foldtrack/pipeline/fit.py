@@ -54,10 +54,11 @@ def _misfit(table: TrackTable, footage: Source, retimed: bool) -> str | None:
         reason = _difference(origin, footage)
         if reason and all(_difference(origin, view) for view in footage.other_views()):
             return reason
-    size = footage.width, footage.height
-    table.scale_to(*size)
-    in_view = (table.corners[:, :2] < size).all(axis=1) & (table.corners[:, 2:] > 0).all(axis=1)
-    for target in np.setdiff1d(table.targets[table.visible], table.targets[in_view])[:1]:
+    table.scale_to(footage.width, footage.height)
+    x, y, w, h = table.boxes.T
+    in_view = (x < footage.width) & (y < footage.height) & (x + w > 0) & (y + h > 0)
+    shown, inside = (np.bincount(table.targets, rows) > 0 for rows in (table.visible, in_view))
+    for target in np.flatnonzero(shown & ~inside)[:1]:
         return f"{table.names[target]} is never inside the {footage.width}x{footage.height} frame"
     return None
 

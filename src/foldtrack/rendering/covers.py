@@ -128,8 +128,9 @@ class Covers:
             self._table.boxes[rows, 2:],
             np.radians(np.nan_to_num(self._table.angles[rows]))[..., None],
         )
-        growth = (sizes * np.abs(np.cos(turns)) + sizes[..., ::-1] * np.abs(np.sin(turns)) - sizes) / 2
-        return self._table.corners[rows] + np.concatenate([-growth, growth], axis=-1)
+        centres = self._table.boxes[rows, :2] + sizes / 2
+        halves = (sizes * np.abs(np.cos(turns)) + sizes[..., ::-1] * np.abs(np.sin(turns))) / 2
+        return np.concatenate([centres - halves, centres + halves], axis=-1)
 
 
 def stretches(firsts: Integers, lasts: Integers) -> Integers:
