@@ -167,6 +167,16 @@ def test_a_folder_with_someones_work_is_not_replaced(tmp_path, name):
     assert contents(tmp_path) == before
 
 
+def test_the_folder_of_a_killed_export_is_cleared(tmp_path, monkeypatch):
+    monkeypatch.setattr("foldtrack.files.SETTLED_SECONDS", -1)
+    with monkeypatch.context() as killed:
+        killed.setattr("shutil.rmtree", lambda *_, **__: None)
+        export(ROWS, tmp_path / "set", "yolo", source=FRAMES)
+    assert len(list(tmp_path.iterdir())) == 2
+    export(ROWS, tmp_path / "set", "yolo", source=FRAMES)
+    assert list(tmp_path.iterdir()) == [tmp_path / "set"]
+
+
 def test_no_export_replaces_its_input(tmp_path):
     write_tracks(tracks := tmp_path / "tracks.csv", ROWS)
     export(ROWS, tmp_path / "set", "cvat", source=FRAMES, images=True)
