@@ -22,7 +22,7 @@ from foldtrack.estimate import Estimate, State
 if TYPE_CHECKING:
     from foldtrack.pipeline import track, track_targets
     from foldtrack.trackers.atomic import AtomicTracker
-    from foldtrack.trackers.default import Tracker
+    from foldtrack.trackers.default import MultiTracker, Tracker
     from foldtrack.trackers.mrct import MRCT
 
 __all__ = [
@@ -31,6 +31,7 @@ __all__ = [
     "Box",
     "Estimate",
     "FoldtrackError",
+    "MultiTracker",
     "State",
     "Tracker",
     "track",
@@ -41,6 +42,7 @@ __all__ = [
 _HOMES = {
     "AtomicTracker": "foldtrack.trackers.atomic",
     "MRCT": "foldtrack.trackers.mrct",
+    "MultiTracker": "foldtrack.trackers.default",
     "Tracker": "foldtrack.trackers.default",
     "track": "foldtrack.pipeline",
     "track_targets": "foldtrack.pipeline",

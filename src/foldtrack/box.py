@@ -44,6 +44,13 @@ class Box(NamedTuple):
         shared = self.overlap(other)
         return shared / (self.w * self.h + other.w * other.h - shared) if shared else 0.0
 
+    def joined(self, other: "Box") -> "Box":
+        """The least box around both."""
+        x, y = min(self.x, other.x), min(self.y, other.y)
+        return Box(
+            x, y, max(self.x + self.w, other.x + other.w) - x, max(self.y + self.h, other.y + other.h) - y
+        )
+
     def touching(self, width: float, height: float) -> "Box":
         """The nearest box of this size that touches a frame."""
         return Box(

@@ -34,6 +34,18 @@ class Facts:
     angle: float | None = None
     """Degrees anticlockwise on screen, by which the box is turned about its centre, if that is measured."""
 
+    # What a group of targets tells the pipeline, which revises rows once it has seen later frames.
+    reach: Box | None = None
+    """Around every box that the target claimed. Targets whose reaches never meet do not affect each other."""
+    crowding: float = 0.0
+    """The share of the box that other targets' boxes overlap."""
+    remote: bool = False
+    """Whether it has turned up far from its course, and is not proven."""
+    otherwise: State = State.LOST
+    """The state that holds if a find that is to be checked is another object."""
+    damaged: bool = False
+    """Whether the frame could not be decoded."""
+
     @cached_property
     def state(self) -> State:
         return State.SEEN if self.visible else State.LOST

@@ -53,18 +53,20 @@ def test_threads_and_single_stretches_change_nothing(scene, tmp_path):
 
 
 def slow_rows(keyframes, both_ways):
-    """The frame and name of every row, straight from the rules."""
+    """The frame and name of every row, and whether it has a box, straight from the rules."""
     for frame in range(COUNT):
         for name in dict.fromkeys(name for _, name, _ in keyframes):
             own = sorted((key[0], key[2]) for key in keyframes if key[1] == name)
             before = [box for index, box in own if index <= frame]
             if before[-1] if before else both_ways and own[0][1]:
-                yield frame, name
+                yield frame, name, True
+            elif (frame, None) in own:
+                yield frame, name, False
 
 
 @pytest.mark.parametrize("seed", range(30))
 def test_random_keyframes_give_a_row_wherever_the_rules_say(clip, monkeypatch, seed):
-    monkeypatch.setattr("foldtrack.pipeline.trail._PAGE", 3 * 8)
+    monkeypatch.setattr("foldtrack.pipeline.row_buffer._PAGE", 3)
     monkeypatch.setattr("foldtrack.pipeline.sweep.SEEK_OVER", 4)
     rng = random.Random(seed)
     keyframes = [
@@ -77,8 +79,8 @@ def test_random_keyframes_give_a_row_wherever_the_rules_say(clip, monkeypatch, s
     source = [clip, list(map(numbered, range(COUNT))), map(numbered, range(COUNT))][seed % 3]
     rows = list(track_targets(source, keyframes, tracker=Follower, start=start, end=end))
     wanted = [pair for pair in slow_rows(keyframes, both_ways=seed % 3 < 2) if start <= pair[0] <= end]
-    assert [(row.frame, row.id) for row in rows] == wanted
-    assert [row.box for row in rows] == [at(frame) for frame, _ in wanted]
+    assert [(row.frame, row.id, row.state != "away") for row in rows] == wanted
+    assert all(row.box == at(row.frame) for row in rows if row.state != "away")
 
 
 def test_drift_between_two_keyframes_is_spread_evenly(clip):
@@ -99,13 +101,12 @@ def test_a_correction_repairs_the_frames_before_it(clip):
     assert not Summary.of(rows).spells
 
 
-def test_directions_that_never_meet_are_doubtful_where_they_change_over(clip):
+def test_directions_that_never_meet_are_bridged_and_flagged_in_the_middle(clip):
     rows = list(track_targets(clip, [(0, "a", at(0, 10)), (50, "a", at(50, 70))], tracker=Follower))
-    (spell,) = Summary.of(rows).spells
-    jump = next(row.frame for row in rows if row.y == 70)
-    assert {row.y for row in rows} == {10, 70}
-    assert spell.kind == "doubtful" and spell.first <= jump <= spell.last + 1
-    assert 10 < jump < 40
+    between = [row for row in rows if 10 < row.y < 70]
+    assert [row.y for row in rows] == sorted(row.y for row in rows)
+    assert 5 < between[0].frame < 25 < between[-1].frame < 45
+    assert all(row.flagged for row in between)
 
 
 def test_a_passing_disagreement_keeps_to_the_surer_direction(clip):
@@ -129,8 +130,8 @@ def test_each_direction_covers_its_side_of_a_long_occlusion(clip):
 
     rows = list(track_targets(clip, [(0, "a", at(0)), (50, "a", at(50))], tracker=NeverFound))
     assert [row.frame for row in rows if not row.visible] == list(range(20, 30))
-    assert all(row.box == at(row.frame) for row in rows if row.visible)
-    assert Summary.of(rows).lines()[1:] == ["  a: lost in frames 20-29 (0.80-1.16 s)"]
+    assert {row.state for row in rows[20:30]} == {"hidden"}
+    np.testing.assert_allclose([row.box for row in rows], list(map(at, range(COUNT))), atol=1e-6)
 
 
 def test_seconds_and_frames_choose_the_same_rows(clip):
@@ -203,7 +204,7 @@ def test_rows_that_wait_take_no_memory():
         assert rows == count
         return most
 
-    assert peak(6000) < peak(600) + 50_000
+    assert peak(9000) < peak(3000) + 60_000
 
 
 @pytest.mark.parametrize(

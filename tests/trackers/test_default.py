@@ -8,9 +8,12 @@ import pytest
 
 from foldtrack import Box, Tracker
 from foldtrack.scenes import compose, texture
+from foldtrack.trackers.default.assignment import assign
 from foldtrack.trackers.default.motion import Motion
-from foldtrack.trackers.default.target import Settings, Target
+from foldtrack.trackers.default.settings import Settings
+from foldtrack.trackers.default.target import Target
 from foldtrack.vision.reader import FrameReader
+from foldtrack.vision.scene import Scene
 from tests import shapes
 
 BACKGROUND = texture(1, 480, 270, colour=(100, 130, 110), contrast=15)
@@ -126,14 +129,14 @@ def test_proposing_changes_nothing_in_any_state():
     path = [START.moved(4 * k, 0) for k in range(45)] + [Box(400, 30, 40, 40)] * 15
     frames = [scene(box, (WALL, Box(150, 60, 130, 140))) for box in path]
     reader = FrameReader(frames[0])
-    target, states, jumps = Target(reader.read(frames[0]), START, Settings(2, 2.0, 12, True, True)), set(), 0
+    target, states, jumps = Target(reader.read(frames[0]), START, Settings()), set(), 0
     for image in map(reader.read, frames[1:]):
         before = pickle.dumps(target)
-        proposal = target.propose(image, 1.0)
+        proposal = target.propose(image, Scene(), 1.0)
         assert pickle.dumps(target) == before
-        assert target.commit(image, proposal, proposal.best).visible == target.state.visible
-        states.add(target.state.name)
-        jumps += proposal.redetected is not None
+        assert target.commit(image, proposal, *assign([proposal.claims])).visible == target.phase.visible
+        states.add(target.phase.name)
+        jumps += any(claim.way.turned_up for claim in proposal.claims)
     assert states >= {"TRACKED", "UNCERTAIN", "LOST"} and jumps
 
 

@@ -122,7 +122,10 @@ def test_stepping_scrubbing_and_playing_show_exact_frames_of_any_codec(visit, tm
 
 
 def test_doubts_gone_and_delete(visit, clip):
-    verdicts = {5: (0.3, True), 6: (0.3, True), 12: (0.1, False)}
+    verdicts = {
+        5: (0.3, True),
+        6: (0.3, True),
+    } | dict.fromkeys(range(12, FRAMES), (0.1, False))
     ui = visit(clip, tracker=Still(lambda steps: verdicts.get(steps, (0.9, True))))
     ui.draw(truth(0))
     ui.tracked()

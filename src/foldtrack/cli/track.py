@@ -37,6 +37,16 @@ def command(
         ),
     ] = None,
     boxes: Annotated[Path | None, Option(help="A CSV file of keyframes: frame,id,x,y,w,h.")] = None,
+    detections: Annotated[
+        Path | None, Option(help="A detector's MOTChallenge rows, which start, correct and end targets.")
+    ] = None,
+    detector: Annotated[
+        str | None,
+        Option(
+            metavar="MODULE:CALLABLE", help="Your detector: from an RGB array to rows of x, y, w, h, score."
+        ),
+    ] = None,
+    every: Annotated[int, Option(min=1, metavar="N", help="Run the detector on every Nth frame.")] = 1,
     tracker: Annotated[
         str, Option(metavar="NAME", help="default, mrct or atomic; NAME:OPTION=VALUE,... sets options.")
     ] = "default",
@@ -44,6 +54,9 @@ def command(
         Path | None, Option("--output", "-o", help="The track file; without it, standard output.")
     ] = None,
     render: Annotated[Path | None, Option(help="Also write an .mp4 with the boxes drawn.")] = None,
+    review: Annotated[
+        Path | None, Option(help="Also write a .jpg with a strip of thumbnails for each target.")
+    ] = None,
     start: Annotated[
         str | None,
         Option(
@@ -56,31 +69,37 @@ def command(
     threads: Annotated[int | None, Option(min=1, help="Threads for targets (one for each core).")] = None,
 ) -> None:
     """Follow targets through a video, and write their track file."""
-    if not box and not boxes:
-        raise FoldtrackError("there is nothing to track: give --box X,Y,W,H or --boxes FILE")
-    keyframes = read_boxes(boxes) if boxes else []
+    if not (box or boxes or detections or detector):
+        raise FoldtrackError(
+            "there is nothing to track: give --box X,Y,W,H, --boxes FILE, --detections or --detector"
+        )
     output = None if output in (Path("-"), Path("/dev/stdout")) else output
 
     from foldtrack.media.source import is_stream, open_source
     from foldtrack.pipeline import Summary, plan, track_stretches
+    from foldtrack.pipeline.detecting import detector_for, load_detector
     from foldtrack.pipeline.span import Span
     from foldtrack.trackers.spec import tracker_factory
 
     if is_stream(source):
         tracker_factory(tracker)  # Loading takes a while, in which a stream would run on.
+        if detector:
+            load_detector(detector)
     with open_source(source, rate=fps, timeout=timeout) as footage:
-        _check_outputs(footage, boxes, output, render)
+        _check_outputs(footage, [boxes, detections], output, render, review)
+        keyframes = read_boxes(boxes, (footage.width, footage.height)) if boxes else []
         span = Span.of(footage, start, end)
         keyframes += parse_boxes(box or [], frame=span.start, taken=(key.id for key in keyframes))
         stretches = plan(keyframes, footage)
-        if not any(span.clip(stretches)):
+        detect = detector_for(footage, detections, detector, every)
+        if not detect and all(stretch.gone for stretch in span.clip(stretches)):
             raise FoldtrackError("no target has a box for these frames: add one, or widen --start and --end")
         _hint_at_corners(keyframes, footage)
         factory = tracker_factory(tracker)
 
         summary = Summary()
         kept: list[Row] = []
-        total = span.work(stretches, footage.count_hint)
+        total = None if detect else span.work(stretches, footage.count_hint)
         with (
             _interruptible(footage) as cancel,
             progress_bar("Tracking", total, shown=bool(output)) as advance,
@@ -93,10 +112,15 @@ def command(
                 threads=threads,
                 cancel=cancel,
                 on_guess=lambda _: advance(None),
+                detector=detect,
             )
             with closing(tracked):
-                _write(summary.watching(_keeping(tracked, kept) if render else tracked), output)
+                _write(summary.watching(_keeping(tracked, kept) if render or review else tracked), output)
         _say(*summary.lines())
+        if review:
+            from foldtrack.rendering.review import write_review
+
+            _say(*write_review(footage, kept, review).notes)
         if render:
             _render(footage, kept, render)
 
@@ -106,21 +130,24 @@ def _say(*lines: str) -> None:
         print(line, file=sys.stderr)
 
 
-def _check_outputs(footage: "Source", boxes: Path | None, output: Path | None, render: Path | None) -> None:
-    inputs = [*footage.paths, *filter(None, [boxes])]
-    if output:
-        check_output(output, inputs)
-        if output.suffix.lower() in (".mp4", ".mov", ".mkv", ".avi", ".webm"):
+def _check_outputs(
+    footage: "Source", given: list[Path | None], output: Path | None, render: Path | None, review: Path | None
+) -> None:
+    taken = [*footage.paths, *filter(None, given)]
+    for option, path in {"-o": output, "--render": render, "--review": review}.items():
+        if path:
+            check_output(path, taken)
+            taken.append(path)
+        if path and option != "-o" and not footage.seekable:
             raise FoldtrackError(
-                f"-o is for the track file, which is CSV: give --render {output} for a video"
+                f"{option} reads {footage.name} twice, which a stream cannot be: record it first"
             )
+    if output and output.suffix.lower() in (".mp4", ".mov", ".mkv", ".avi", ".webm"):
+        raise FoldtrackError(f"-o is for the track file, which is CSV: give --render {output} for a video")
     if render:
-        check_output(render, [*inputs, *filter(None, [output])])
         rendering.check_video_name(render)
-        if not footage.seekable:
-            raise FoldtrackError(
-                f"--render reads {footage.name} twice, which a stream cannot be: record it first"
-            )
+    if review:
+        rendering.check_sheet_name(review)
 
 
 def _hint_at_corners(keyframes: Iterable[Keyframe], footage: "Source") -> None:

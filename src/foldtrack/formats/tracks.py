@@ -51,6 +51,11 @@ class Row(Facts, _Row):
         row = cls(frame, time, name, x, y, w, h, float(estimate.confidence), bool(estimate.visible))
         return row.having(**getattr(estimate, "__dict__", {}))
 
+    def revised(self, estimate: Estimate) -> "Row":
+        """With another box, confidence and state."""
+        row = Row(*self[:3], *estimate.box, estimate.confidence, estimate.visible)
+        return row.having(**vars(self) | {"state": estimate.state})
+
     @property
     def flagged(self) -> bool:
         """Whether it asks a person to look at it."""

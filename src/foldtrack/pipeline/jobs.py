@@ -11,6 +11,7 @@ from foldtrack.estimate import Estimate
 from foldtrack.files import PathLike, check_output
 from foldtrack.formats.tracks import Row, write_tracks
 from foldtrack.media.source import Source, SourceLike, open_source
+from foldtrack.pipeline.detecting import DetectionsLike, detector_for
 from foldtrack.pipeline.schedule import track_stretches
 from foldtrack.pipeline.span import Position, Span
 from foldtrack.pipeline.stretches import KeyframesLike, plan
@@ -32,7 +33,7 @@ def track(
 
 def track_targets(
     source: SourceLike,
-    keyframes: KeyframesLike,
+    keyframes: KeyframesLike = (),
     *,
     tracker: str | TrackerFactory = "default",
     start: Position = None,
@@ -40,16 +41,22 @@ def track_targets(
     threads: int | None = None,
     cancel: threading.Event | None = None,
     on_guess: Callable[[Row], None] | None = None,
+    detections: DetectionsLike | None = None,
+    detector: str | Callable[..., Any] | None = None,
+    every: int = 1,
 ) -> Generator[Row, None, None]:
     """Follow many targets through their keyframes: the track file's rows, in order of frame.
 
     `keyframes` is (frame, name, box) for each, where no box means gone; or a box file; or a mapping from
     names to boxes in frame 0. `start` and `end` are frames or times ("2.5s"), and both are included.
+    Further targets come from `detections`, a file of MOTChallenge rows or a mapping from frames to rows of
+    x, y, w, h and score; or from a `detector`, which is given the RGB array of `every` so many frames.
     """
     factory = tracker_factory(tracker)  # Before a live source starts to run on.
     with ExitStack() as stack:
         footage = stack.enter_context(_opened(source))
         stretches, span = plan(keyframes, footage), Span.of(footage, start, end)
+        detect = detector_for(footage, detections, detector, every)
         owned = stack.pop_all()
 
     def rows() -> Generator[Row, None, None]:
@@ -62,6 +69,7 @@ def track_targets(
                 threads=threads,
                 cancel=cancel,
                 on_guess=on_guess,
+                detector=detect,
             )
 
     return rows()
@@ -79,8 +87,10 @@ def track_to_file(
     summary = Summary()
     with ExitStack() as stack:
         footage = stack.enter_context(_opened(source))
-        box_file = [keyframes] if isinstance(keyframes, str | os.PathLike) else []
-        check_output(output, [*footage.paths, *box_file, *inputs])
+        files = [
+            each for each in (keyframes, options.get("detections")) if isinstance(each, str | os.PathLike)
+        ]
+        check_output(output, [*footage.paths, *files, *inputs])
         rows = stack.enter_context(closing(track_targets(footage, keyframes, **options)))
         write_tracks(output, summary.watching(rows))
     return summary

@@ -55,7 +55,9 @@ class Span:
             own_stop = math.inf if stretch.stop is None else stretch.stop
             if stretch.start >= stop or own_stop <= self.start:
                 continue
-            if stretch.opening is None:
+            if stretch.gone:
+                yield stretch
+            elif stretch.opening is None:
                 yield replace(stretch, start=max(stretch.start, self.start))
             elif stretch.closing is None and own_stop > stop:
                 yield replace(stretch, stop=self.stop)

@@ -1,9 +1,9 @@
-"""Keyframes cut each target's track into stretches that can be tracked on their own."""
+"""Keyframes cut each target's track into stretches that each begin afresh."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from operator import index
 from typing import Any
 
@@ -13,9 +13,7 @@ from foldtrack.files import PathLike
 from foldtrack.formats.boxes import Keyframe, read_boxes
 from foldtrack.formats.tracks import checked_name
 from foldtrack.media.source import Source
-
-MAX_TARGETS = 1000
-"""In any one frame."""
+from foldtrack.trackers.options import MAX_TARGETS
 
 KeyframesLike = PathLike | Mapping[Any, BoxLike] | Iterable[tuple[int, Any, BoxLike | None]]
 """A box file, boxes in frame 0 by name, or (frame, name, box) for each keyframe."""
@@ -23,7 +21,7 @@ KeyframesLike = PathLike | Mapping[Any, BoxLike] | Iterable[tuple[int, Any, BoxL
 
 @dataclass(frozen=True, slots=True)
 class Stretch:
-    """One target's frames from `start` up to `stop`. Its rows depend on no other stretch."""
+    """One target's frames from `start` up to `stop`. With no keyframe, it is one row that says "gone"."""
 
     id: str
     start: int
@@ -34,6 +32,10 @@ class Stretch:
     closing: Box | None
     """The keyframe at `stop`, to track backwards from. Its row belongs to the next stretch."""
 
+    @property
+    def gone(self) -> bool:
+        return not (self.opening or self.closing)
+
 
 def plan(keyframes: KeyframesLike, source: Source) -> list[Stretch]:
     """The stretches of each target in turn, after checking every keyframe against the source."""
@@ -41,8 +43,13 @@ def plan(keyframes: KeyframesLike, source: Source) -> list[Stretch]:
     for frame, name, box in _checked(keyframes, source):
         if targets.setdefault(name, {}).setdefault(frame, box) != box:
             raise FoldtrackError(f"{name} has two boxes in frame {frame}: remove one, or use another name")
-    stretches = [stretch for name, boxes in targets.items() for stretch in _cut(name, boxes, source.seekable)]
-    changes = [(s.start, 1) for s in stretches] + [(s.stop, -1) for s in stretches if s.stop is not None]
+    stretches = [
+        stretch
+        for name, boxes in targets.items()
+        for stretch in cut_at_keyframes(name, boxes, source.seekable)
+    ]
+    tracked = [stretch for stretch in stretches if not stretch.gone]
+    changes = [(s.start, 1) for s in tracked] + [(s.stop, -1) for s in tracked if s.stop is not None]
     most = max(accumulate(change for _, change in sorted(changes)), default=0)
     if most > MAX_TARGETS:
         raise FoldtrackError(f"{most} targets at once are over the limit of {MAX_TARGETS}: split the job")
@@ -62,20 +69,22 @@ def _check_frames(targets: Mapping[str, Mapping[int, Box | None]], source: Sourc
                 )
 
 
-def _cut(name: str, boxes: Mapping[int, Box | None], both_ways: bool) -> Iterator[Stretch]:
+def cut_at_keyframes(
+    name: str, boxes: Mapping[int, Box | None], both_ways: bool, earliest: int = 0
+) -> Iterator[Stretch]:
     frames = sorted(boxes)
-    if both_ways and frames[0] > 0 and boxes[frames[0]]:
-        yield Stretch(name, 0, frames[0], None, boxes[frames[0]])
-    for start, stop in pairwise(frames):
+    if both_ways and frames[0] > earliest and boxes[frames[0]]:
+        yield Stretch(name, earliest, frames[0], None, boxes[frames[0]])
+    for start, stop in zip(frames, [*frames[1:], None], strict=True):
         if boxes[start]:
-            yield Stretch(name, start, stop, boxes[start], boxes[stop] if both_ways else None)
-    if boxes[frames[-1]]:
-        yield Stretch(name, frames[-1], None, boxes[frames[-1]], None)
+            yield Stretch(name, start, stop, boxes[start], boxes[stop] if both_ways and stop else None)
+        else:
+            yield Stretch(name, start, start + 1, None, None)
 
 
 def _checked(keyframes: KeyframesLike, source: Source) -> Iterator[Keyframe]:
     if isinstance(keyframes, str | os.PathLike):
-        keyframes = read_boxes(keyframes)
+        keyframes = read_boxes(keyframes, (source.width, source.height))
     elif isinstance(keyframes, Mapping):
         keyframes = [(0, name, box) for name, box in keyframes.items()]
     for keyframe in keyframes:

@@ -3,16 +3,23 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from foldtrack.formats.tracks import DOUBTFUL_BELOW, Row
+from foldtrack.estimate import State
+from foldtrack.formats.tracks import Row
+from foldtrack.outcome import damage_notes
 
-Kind = Literal["lost", "doubtful"]
+Kind = Literal["unproven", "doubtful", "lost"]
+
+HARM: dict[Kind, int] = {"unproven": 4, "doubtful": 2, "lost": 1}
+"""Of one frame. A box on another object is worse than none."""
 
 BRIDGED = 5
-"""Doubtful rows with no more than this many good ones between them are one spell."""
+"""Flagged rows with no more than this many others between them are one spell."""
+
+MAX_LISTED = 8
 
 
 class Spell(NamedTuple):
-    """Frames in a row, both ends included, in which a target is lost or doubtful."""
+    """Frames in a row, both ends included, in which a target needs a look."""
 
     id: str
     kind: Kind
@@ -21,6 +28,10 @@ class Spell(NamedTuple):
     first_time: float
     last_time: float
 
+    @property
+    def harm(self) -> int:
+        return HARM[self.kind] * (self.last - self.first + 1)
+
     def __str__(self) -> str:
         if self.first == self.last:
             return f"{self.first} ({self.first_time:.2f} s)"
@@ -28,13 +39,18 @@ class Spell(NamedTuple):
 
 
 class Summary:
-    """Counts rows that come in order of frame, and finds their lost and doubtful spells."""
+    """Counts rows that come in order of frame, and finds their spells and cuts."""
 
     def __init__(self) -> None:
         self.rows = self.frames = 0
+        self.cuts: dict[int, float] = {}
+        """The first frame of each new shot, and its time."""
+        self._damaged: dict[int, None] = {}
         self._frame = -1
-        self._spells: dict[str, list[Spell]] = {}
-        self._good_since: dict[str, int] = {}
+        self._spells: dict[str, dict[Kind, list[Spell]]] = {}
+        # Counted in rows, since a live source drops frames.
+        self._counts: dict[str, int] = {}
+        self._latest: dict[tuple[str, Kind], int] = {}
 
     @classmethod
     def of(cls, rows: Iterable[Row]) -> "Summary":
@@ -45,7 +61,9 @@ class Summary:
 
     @property
     def spells(self) -> list[Spell]:
-        return [spell for spells in self._spells.values() for spell in spells]
+        """The worst first."""
+        spells = (spell for kinds in self._spells.values() for own in kinds.values() for spell in own)
+        return sorted(spells, key=lambda spell: -spell.harm)
 
     def watching(self, rows: Iterable[Row]) -> Iterator[Row]:
         """Pass rows on, and add each."""
@@ -56,29 +74,43 @@ class Summary:
     def add(self, row: Row) -> None:
         self.rows += 1
         self.frames += row.frame != self._frame
-        self._frame = row.frame
-        spells = self._spells.setdefault(row.id, [])
-        good = self._good_since.get(row.id, 0)
-        if row.visible and row.confidence >= DOUBTFUL_BELOW:
-            self._good_since[row.id] = good + 1
+        self._frame, count = row.frame, self._counts.get(row.id, 0) + 1
+        self._counts[row.id] = count
+        if row.cut:
+            self.cuts[row.frame] = row.time
+        if row.damaged:
+            self._damaged[row.frame] = None
+        if not (kind := _kind(row)):
             return
-        self._good_since[row.id] = 0
-        kind: Kind = "doubtful" if row.visible else "lost"
-        if spells and spells[-1].kind == kind and good <= (BRIDGED if row.visible else 0):
+        spells = self._spells.setdefault(row.id, {}).setdefault(kind, [])
+        if spells and count - self._latest[row.id, kind] <= 1 + BRIDGED * (kind != "lost"):
             spells[-1] = spells[-1]._replace(last=row.frame, last_time=row.time)
         else:
             spells.append(Spell(row.id, kind, row.frame, row.frame, row.time, row.time))
+        self._latest[row.id, kind] = count
 
     def lines(self) -> list[str]:
         """The summary in words."""
-        lines = [f"Tracked {_counted(len(self._spells), 'target')} through {_counted(self.frames, 'frame')}."]
-        for name, spells in self._spells.items():
-            for kind in ("lost", "doubtful"):
-                if found := [str(spell) for spell in spells if spell.kind == kind]:
-                    lines.append(f"  {name}: {kind} in frames {', '.join(found)}")
-        if len(lines) == 1:
-            lines[0] += " No frame is lost or doubtful."
-        return lines
+        spells, cuts = self.spells, [f"{frame} ({time:.2f} s)" for frame, time in self.cuts.items()]
+        lines = [f"Tracked {_counted(len(self._counts), 'target')} through {_counted(self.frames, 'frame')}."]
+        lines[0] += " Look at these, the worst first:" if spells else " No frame is lost or doubtful."
+        for spell in spells[:MAX_LISTED]:
+            words = "may be another object" if spell.kind == "unproven" else spell.kind
+            lines.append(f"  {spell.id}: {words} in frames {spell}")
+        if rest := spells[MAX_LISTED:]:
+            lines.append(
+                f"  and {len(rest)} more, of up to {max(each.last - each.first + 1 for each in rest)} frames"
+            )
+        if cuts:
+            more = f" and {len(cuts) - MAX_LISTED} more" * (len(cuts) > MAX_LISTED)
+            lines.append(f"{_counted(len(cuts), 'cut')}, before frame {', '.join(cuts[:MAX_LISTED])}{more}.")
+        return lines + damage_notes(self._damaged)
+
+
+def _kind(row: Row) -> Kind | None:
+    if row.state in (State.LOST, State.CHECK):
+        return "lost" if row.state is State.LOST else "unproven"
+    return "doubtful" if row.flagged and row.state is not State.AWAY else None
 
 
 def _counted(number: int, noun: str) -> str:

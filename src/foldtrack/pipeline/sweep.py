@@ -1,49 +1,73 @@
-"""One pass through a source, forwards or backwards, which every target shares."""
+"""One reading of a source, forwards or backwards, which every target shares."""
 
 import math
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from foldtrack.box import Box
 from foldtrack.errors import FoldtrackError
-from foldtrack.estimate import Estimate
+from foldtrack.estimate import Estimate, State
 from foldtrack.formats.tracks import Row
-from foldtrack.frame import YuvFrame
 from foldtrack.media.picture import Picture, Pictures, Source
 from foldtrack.pipeline.ahead import ahead
+from foldtrack.pipeline.fit import stamp
+from foldtrack.pipeline.groups import Group, Mapper, group_for, pixels_for
 from foldtrack.pipeline.span import Span
-from foldtrack.trackers import TrackerFactory, Tracking
-from foldtrack.trackers.spec import is_built_in
+from foldtrack.trackers import TrackerFactory
 
 SEEK_OVER = 100
 """Frames that no target needs are decoded all the same, unless there are more in a row than this."""
 
+LEAD_IN = 2
+"""Frames before a keyframe that are read, to tell whether it is the first of a shot."""
+
 DROPPED_OVER = 1.5
 """A gap between frames of up to this many usual intervals is only an uneven clock."""
 
+GONE = Estimate.of(Box(0.0, 0.0, 1.0, 1.0), 0.0, State.AWAY)
+
 
 @dataclass(eq=False, slots=True)
-class Leg:
-    """A tracker's run from a keyframe, in one direction."""
+class Pass:
+    """A target's run from a keyframe, in one direction. Without a box, it is the one row that says "gone"."""
 
     name: str
-    box: Box
+    box: Box | None
     first: int
     last: float
     """Included; infinite for the end of the source."""
-    tracker: Tracking | None = None
 
 
 class Step(NamedTuple):
     """What one frame brought."""
 
-    rows: list[tuple[Leg, Row]]
-    finished: list[Leg]
+    rows: list[tuple[Pass, Row]]
+    finished: list[Pass]
 
 
-Mapper = Callable[[Callable[[Leg], Row], list[Leg]], Iterable[Row]]
+class Clock:
+    """Tells a tracker how many usual intervals have passed since the last frame that it saw."""
+
+    def __init__(self, rate: float) -> None:
+        self._rate = rate
+        self._time: float | None = None
+
+    def elapsed(self, picture: Picture) -> float:
+        intervals = 1.0 if self._time is None else abs(picture.time - self._time) * self._rate
+        self._time = picture.time
+        return intervals if intervals > DROPPED_OVER else 1.0
+
+
+def row_of(picture: Picture, name: str, estimate: Estimate, cut: bool, footage: str) -> Row:
+    return Row.of(picture.index, picture.time, name, estimate).having(cut=cut, footage=footage)
+
+
+def unseen(estimate: Estimate) -> Estimate:
+    """What follows an estimate in a frame that could not be decoded."""
+    state = State.AWAY if getattr(estimate, "state", None) is State.AWAY else State.LOST
+    return Estimate.of(estimate.box, 0.0, state).having(damaged=True)
 
 
 @dataclass(frozen=True)
@@ -52,73 +76,85 @@ class Sweeper:
     span: Span
     factory: TrackerFactory
     map: Mapper
-    """Applies a function to legs, perhaps on several threads."""
 
-    def sweep(self, legs: Sequence[Leg], direction: int) -> Generator[Step, None, None]:
-        """Run legs that all go one way: 1 for forwards, -1 for backwards."""
-        waiting = sorted(legs, key=lambda leg: -direction * leg.first)
-        running: list[Leg] = []
+    def sweep(self, passes: Sequence[Pass], direction: int) -> Generator[Step, None, None]:
+        """Run passes that all go one way: 1 for forwards, -1 for backwards.
+
+        A row's `cut` says that its frame is of another shot than the one before it in this direction.
+        """
+        waiting = sorted(passes, key=lambda each: -direction * each.first)
         pictures = self._pictures(waiting[::-1], direction)
         if self.source.decoded and self.source.seekable:
             pictures = ahead(pictures)
-        time = 0.0
+        group, clock = group_for(self.factory, self.map), Clock(self.source.rate)
+        latest: dict[Pass, Estimate] = {}
         with closing(pictures):
             for picture in self.span.during(pictures):
-                place = direction * picture.index
+                place, starting = direction * picture.index, []
                 while waiting and direction * waiting[-1].first <= place:
-                    running.append(waiting.pop())
-                due = [leg for leg in running if direction * leg.last >= place]
-                rows = self._advance(due, picture, abs(picture.time - time) * self.source.rate)
-                finished = [leg for leg in running if direction * leg.last <= place]
-                if finished:
-                    running = [leg for leg in running if direction * leg.last > place]
-                for leg in finished:
-                    leg.tracker = None
-                time = picture.time
-                yield Step(list(zip(due, rows, strict=True)), finished)
-        if waiting:
-            leg = waiting[-1]
+                    starting.append(waiting.pop())
+                if latest or starting or (waiting and direction * waiting[-1].first <= place + LEAD_IN):
+                    yield self._step(group, clock, picture, direction, latest, starting)
+                else:
+                    yield Step([], [])
+        if unmet := [each for each in waiting if each.box]:
             raise FoldtrackError(
-                f"{self.source.name} ended before the box of {leg.name} in frame {leg.first}"
+                f"{self.source.name} ended before the box of {unmet[-1].name} in frame {unmet[-1].first}"
             )
-        yield Step([], running)
+        yield Step([], [*latest, *waiting])
 
-    def _advance(self, legs: list[Leg], picture: Picture, elapsed: float) -> Iterable[Row]:
-        pixels = picture.pixels
-        if isinstance(pixels, YuvFrame) and not is_built_in(self.factory):
-            pixels = picture.rgb()
-        options: dict[str, Any] = {"elapsed": elapsed} if elapsed > DROPPED_OVER else {}
-
-        def advance(leg: Leg) -> Row:
-            if leg.tracker is not None:
-                estimate = leg.tracker.update(pixels, **options)
+    def _step(
+        self,
+        group: Group,
+        clock: Clock,
+        picture: Picture,
+        direction: int,
+        latest: dict[Pass, Estimate],
+        starting: list[Pass],
+    ) -> Step:
+        """`latest` holds the running passes, each with its last estimate."""
+        pixels, place = pixels_for(self.factory, picture), direction * picture.index
+        if picture.damaged:
+            latest.update({each: unseen(estimate) for each, estimate in latest.items()})
+        else:
+            latest.update(group.update(pixels, clock.elapsed(picture)))
+        finished = [each for each in latest if direction * each.last <= place]
+        for each in finished:
+            group.remove(each)
+        for each in starting:
+            latest[each] = Estimate.of(each.box, 1.0, State.KEY) if each.box else GONE
+            if each.box and direction * each.last > place:
+                group.add(each, pixels, each.box)
             else:
-                estimate = Estimate(leg.box, 1.0, True)
-                if picture.index != leg.last:
-                    leg.tracker = self.factory(pixels, leg.box)
-            return Row.of(picture.index, picture.time, leg.name, estimate)
+                finished.append(each)
+        cut, footage = group.cut and not picture.damaged, stamp(self.source, picture) if latest else ""
+        # A live source may have dropped a pass's last frame.
+        due = (each for each in latest if direction * each.last >= place or not each.box)
+        rows = [(each, row_of(picture, each.name, latest[each], cut, footage)) for each in due]
+        for each in finished:
+            del latest[each]
+        return Step(rows, finished)
 
-        return list(self.map(advance, legs) if len(legs) > 1 else map(advance, legs))
-
-    def _pictures(self, legs: Sequence[Leg], direction: int) -> Pictures:
-        for first, last in _covered(legs, direction, SEEK_OVER if self.source.seekable else math.inf):
+    def _pictures(self, passes: Sequence[Pass], direction: int) -> Pictures:
+        source = self.source
+        for first, last in _covered(passes, direction, SEEK_OVER if source.seekable else math.inf):
             if direction > 0:
-                pictures = self.source.frames(first, None if last == math.inf else int(last) + 1)
+                pictures = source.frames(max(first - LEAD_IN, 0), None if last == math.inf else int(last) + 1)
             else:
-                pictures = self.source.frames_backward(int(last), first + 1)
+                pictures = source.frames_backward(int(last), first + 1)
             with closing(pictures):
                 for picture in pictures:
                     picture.pixels  # noqa: B018  (Any conversion happens here, on the decoder's thread.)
                     yield picture
 
 
-def _covered(legs: Sequence[Leg], direction: int, gap: float) -> Iterator[tuple[int, float]]:
-    """The first and last frames of each run of legs, which are in the order that they are met."""
-    first, last = legs[0].first, legs[0].last
-    for leg in legs:
-        if direction * (leg.first - last) > gap:
+def _covered(passes: Sequence[Pass], direction: int, gap: float) -> Iterator[tuple[int, float]]:
+    """The first and last frames of each run of passes, which are in the order that they are met."""
+    first, last = passes[0].first, passes[0].last
+    for each in passes:
+        if direction * (each.first - last) > gap + LEAD_IN:
             yield first, last
-            first = leg.first
-        if direction * leg.last > direction * last:
-            last = leg.last
+            first = each.first
+        if direction * each.last > direction * last:
+            last = each.last
     yield first, last

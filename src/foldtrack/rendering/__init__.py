@@ -76,3 +76,10 @@ def render(
 def check_video_name(output: PathLike) -> None:
     if Path(output).suffix.lower() not in (".mp4", ".m4v"):
         raise FoldtrackError(f"videos are written as MP4, so {output} would mislead: end its name in .mp4")
+
+
+def check_sheet_name(output: PathLike) -> None:
+    if Path(output).suffix.lower() not in (".jpg", ".jpeg", ".png"):
+        raise FoldtrackError(
+            f"a review sheet is a picture, so {output} would mislead: end it in .jpg or .png"
+        )

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from foldtrack.estimate import State
 from foldtrack.formats.track_table import TrackTable
+from foldtrack.formats.tracks import DOUBTFUL_BELOW
 from foldtrack.vision.arrays import Doubles, Integers
 
 UNSEEN_MARGINS = 2.0
@@ -45,6 +46,7 @@ class Covers:
         self.unknown: dict[str, Integers] = {}
         """For each target, the first and last frames of each stretch in which it may be anywhere."""
         lost, unproven = table.in_state(State.LOST), table.in_state(State.CHECK)
+        unproven |= table.in_state(State.HIDDEN) & (table.confidences < DOUBTFUL_BELOW)
         for target, rows in enumerate(table.rows_by_target()):
             frames, away = table.frames[rows], self._away[rows]
             if panorama:  # Only a mark that it is gone, which is a single row, is believed.

@@ -1,9 +1,12 @@
 """A crop that follows the targets as a camera operator would."""
 
+from itertools import pairwise
+
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from foldtrack.errors import FoldtrackError
+from foldtrack.estimate import State
 from foldtrack.formats.track_table import TrackTable
 from foldtrack.media.canvas import Canvas
 from foldtrack.rendering import paint
@@ -37,21 +40,31 @@ class Follower:
 
 
 def camera_path(table: TrackTable, window: Integers, frame_size: Integers) -> Doubles:
-    """The window's top-left corner in each frame from the first row to the last."""
-    if not table.visible.any():
+    """The window's top-left corner in each frame from the first row to the last. It jumps with each cut."""
+    placed = table.visible | table.in_state(State.HIDDEN)
+    if not placed.any():
         raise FoldtrackError("no target is ever visible, so there is nothing to follow: track it again")
-    seen, starts = np.unique(table.frames[table.visible], return_index=True)
-    corners = table.corners[table.visible]
+    seen, starts = np.unique(table.frames[placed], return_index=True)
+    corners = table.corners[placed]
     together = np.hstack(
         [np.minimum.reduceat(corners[:, :2], starts), np.maximum.reduceat(corners[:, 2:], starts)]
     )
-    frames = np.arange(table.first, table.last + 1)
-    subject = np.stack([np.interp(frames, seen, edge) for edge in together.T], axis=1)
+    paths = []
+    for start, stop in pairwise(np.unique([table.first, *table.cuts, table.last + 1])):
+        frames, own = np.arange(start, stop), slice(*seen.searchsorted((start, stop)))
+        if len(seen[own]):
+            subject = np.stack([np.interp(frames, seen[own], edge) for edge in together[own].T], axis=1)
+        else:  # A shot without the subject is shown from its middle.
+            subject = np.tile(frame_size / 2, (len(frames), 2))
+        paths.append(_in_one_shot(subject, window, frame_size, table.rate))
+    return np.vstack(paths)
 
+
+def _in_one_shot(subject: Doubles, window: Integers, frame_size: Integers, rate: float | None) -> Doubles:
     # The window holds the subject or, where the subject is the larger, lies within it.
     limits = np.sort([subject[:, :2], subject[:, 2:] - window], axis=0).clip(0, frame_size - window)
     path = ((subject[:, :2] + subject[:, 2:] - window) / 2).clip(0, frame_size - window)
-    sigma = min(SMOOTHING * (table.rate or 1), WIDEST_SMOOTHING)
+    sigma = min(SMOOTHING * (rate or 1), WIDEST_SMOOTHING)
     path = gaussian_filter1d(path, sigma, axis=0, mode="nearest")
     # Where that lets a fast subject out, pull the path back, by ever finer and always smooth amounts.
     while (sigma := sigma * 0.8) > 1:

@@ -3,6 +3,7 @@
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
+from foldtrack.estimate import State
 from foldtrack.formats.track_table import TrackTable
 from foldtrack.media.canvas import BLACK, Canvas
 from foldtrack.rendering import PALETTE, paint
@@ -28,6 +29,7 @@ class Overlay:
 
     def __init__(self, table: TrackTable, first: Canvas) -> None:
         self._table = table
+        self._hidden, self._away = table.in_state(State.HIDDEN), table.in_state(State.AWAY)
         side = min(first.y.shape)
         self._pen = max(2.0, side / 270)
         self._colours = target_colours(table, first)
@@ -49,11 +51,13 @@ class Overlay:
             self._table.visible[rows],
         )
         self._last_seen[targets[visible]] = frame
+        if frame in self._table.cuts:  # Nothing of the last shot has a place in this one.
+            self._paths[:], self._last_seen[targets[~visible]] = np.nan, -np.inf
         self._paths[:, 1:] = self._paths[:, :-1]
         self._paths[:, 0] = np.nan
         self._paths[targets[visible], 0] = (corners[visible, :2] + corners[visible, 2:]) / 2
 
-        shown = frame - self._last_seen[targets] <= GUESS_FRAMES
+        shown = ((frame - self._last_seen[targets] <= GUESS_FRAMES) | self._hidden[rows]) & ~self._away[rows]
         targets, corners = targets[shown], corners[shown]
         dashes = np.where(visible[shown], 0.0, 3 * self._pen)
         labels = self._label_corners(targets, corners, *canvas.size)
@@ -78,18 +82,21 @@ class Overlay:
 
 def _label(name: str, size: int, luma: int) -> paint.Plane:
     """The brightness of a name in black on its target's colour."""
-    text = " ".join(name.split())
-    if len(text) > LONGEST_LABEL:
-        text = text[: LONGEST_LABEL - 7] + "..." + text[-4:]
-    font = _font(size, wide=not text.isascii())
+    text = shortened(name, LONGEST_LABEL)
+    font = font_for(text, size)
     width, height = round(font.getlength(text) / 2 + size / 3) * 2, round(0.7 * size) * 2
     label = Image.new("L", (width, height), luma)
     ImageDraw.Draw(label).text((width / 2, height / 2), text, fill=BLACK, font=font, anchor="mm")
     return np.asarray(label)
 
 
-def _font(size: int, wide: bool) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    for name in WIDE_FONTS if wide else ():
+def shortened(name: str, longest: int) -> str:
+    text = " ".join(name.split())
+    return text[: longest - 7] + "..." + text[-4:] if len(text) > longest else text
+
+
+def font_for(text: str, size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    for name in () if text.isascii() else WIDE_FONTS:
         try:
             return ImageFont.truetype(name, size)
         except OSError:

@@ -7,6 +7,9 @@ import numpy as np
 
 from foldtrack.errors import FoldtrackError
 
+MAX_TARGETS = 1000
+"""In any one frame."""
+
 
 def within(option: str, value: Any, low: float, high: float) -> float:
     """A number in a range. With the bounds False and True, a switch."""

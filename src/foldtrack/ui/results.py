@@ -1,22 +1,27 @@
 """The rows of one stretch, as they come in from the pipeline."""
 
 import itertools
+import math
 import threading
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from foldtrack.estimate import State
 from foldtrack.formats.tracks import Row
 from foldtrack.pipeline import Stretch
 
 _serial = itertools.count()
+_STATES = list(State)
 
 
 class Result:
     """Rows may come in any order, and a later one for a frame replaces the earlier."""
 
-    def __init__(self, stretch: Stretch) -> None:
+    def __init__(self, stretch: Stretch, stamps: dict[int, str]) -> None:
+        """`stamps` holds each frame's `footage` cell once for all results."""
         self.id = next(_serial)
         self.stretch = replace(stretch, id=str(self.id))
         """Under a name of its own, so that its rows find their way here whatever the target is called."""
@@ -24,8 +29,8 @@ class Result:
         self.guesses = 0
         """Provisional rows seen in the current pass: one a frame from each keyframe of the stretch."""
         self.changes = 0
-        self._lock = threading.Lock()
-        self._values = np.empty((0, 7))  # time, x, y, w, h, confidence, visible
+        self._lock, self._stamps = threading.Lock(), stamps
+        self._values = np.empty((0, 9))  # time, x, y, w, h, confidence, state, cut, angle
         self._changed_at = np.empty(0, np.int64)
 
     def guess(self, row: Row) -> None:
@@ -36,7 +41,9 @@ class Result:
             self.put(row)
 
     def put(self, row: Row) -> None:
-        at, values = row.frame - self.stretch.start, (row.time, *row[3:])
+        at, angle = row.frame - self.stretch.start, math.inf if row.angle is None else row.angle
+        values = (row.time, *row[3:8], _STATES.index(row.state), row.cut, angle)
+        self._stamps[row.frame] = row.footage
         with self._lock:
             if at >= len(self._values):
                 extra = at + 1 if self.stretch.stop is None else self.stretch.stop - self.stretch.start
@@ -51,12 +58,19 @@ class Result:
             at = np.flatnonzero(self._changed_at > changes)
             return (at + self.stretch.start).tolist(), self._values[at]
 
-    def news(self, changes: int) -> list[list[float]]:
-        """What is new since `changes` had this value: frame, x, y, w, h, confidence, visible."""
+    def news(self, changes: int) -> list[list[Any]]:
+        """What is new since `changes` had this value: frame, x, y, w, h, confidence, state."""
         frames, values = self._since(changes)
-        return [[frame, *rest] for frame, rest in zip(frames, values[:, 1:].round(4).tolist(), strict=True)]
+        rows = zip(frames, values[:, 1:7].round(4).tolist(), strict=True)
+        return [[frame, *rest, _STATES[int(code)]] for frame, (*rest, code) in rows]
 
     def rows(self, name: str) -> Iterator[Row]:
         frames, values = self._since(0)
-        for frame, (time, x, y, w, h, confidence, visible) in zip(frames, values.tolist(), strict=True):
-            yield Row(frame, time, name, x, y, w, h, confidence, bool(visible))
+        for frame, (time, *numbers, code, cut, angle) in zip(frames, values.tolist(), strict=True):
+            state = _STATES[int(code)]
+            yield Row._make((frame, time, name, *numbers, state.visible)).having(
+                state=state,
+                cut=bool(cut),
+                angle=None if angle == math.inf else angle,
+                footage=self._stamps[frame],
+            )

@@ -89,7 +89,11 @@ class Session:
             if "revision" in news or "frameCount" in news:
                 news |= {"canUndo": snapshot.can_undo, "canRedo": snapshot.can_redo}
                 news["targets"] = [_outline(target, results, count) for target, results in snapshot.tracks]
-                sent = {each: 0 if "frameCount" in news else sent.get(each, 0) for each in snapshot.results}
+                sent = {
+                    each: 0 if "frameCount" in news else sent.get(each, 0)
+                    for each in snapshot.results
+                    if not each.stretch.gone
+                }
             for result, before in sent.items():
                 if result.changes != before:
                     sent[result] = result.changes
@@ -113,7 +117,7 @@ def _share(results: Sequence[Result], count: int) -> float:
 
 
 def _outline(target: Target, results: Sequence[Result], count: int) -> dict[str, Any]:
-    spans = [(result.id, _frames(result, count)) for result in results]
+    spans = [(result.id, _frames(result, count)) for result in results if not result.stretch.gone]
     return {
         "name": target.name,
         "colour": target.colour,

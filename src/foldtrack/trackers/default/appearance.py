@@ -25,6 +25,8 @@ class Appearance:
         self.refiner = Refiner(image, box)
         self.filters = Filters(image, box, self.refiner.colours, self.refiner.given.shares)
         self.templates = Templates(image, box, self.refiner.colours, templates)
+        self.wary = False
+        """Whether other targets are about."""
 
     def examine(
         self,
@@ -44,7 +46,9 @@ class Appearance:
         else:
             refinement = self.refiner.refine(crop_of(image, box), former)
         odds = (
-            evidence.log_odds(peak, consistency, refinement) if motion.in_view(box) else evidence.OUT_OF_VIEW
+            evidence.log_odds(peak, consistency, refinement, self.wary)
+            if motion.in_view(box)
+            else evidence.OUT_OF_VIEW
         )
         return Candidate(box, peak, match, refinement, odds)
 

@@ -16,6 +16,10 @@ _SCORE_WEIGHT = 2.0
 """Of each filter's score, and of the colour consistency."""
 _BIAS = -11.9
 
+_UNLIKE_COST = 8.0
+_LIKE_FROM = 0.75
+"""Among other targets, a less alike signature counts against. Alone, that is mostly a change of light."""
+
 _PRESENCE_RANGE = 0.001, 0.995
 """Nothing that is learned from photographs can be surer than this of video."""
 
@@ -26,7 +30,7 @@ LOST_BELOW = -2.2
 OUT_OF_VIEW = -5.0
 
 
-class State(Enum):
+class Phase(Enum):
     TRACKED = "visible, and in no doubt"
     UNCERTAIN = "visible, but something else may be the target"
     OCCLUDED = "not visible, but a trace of it is followed"
@@ -34,13 +38,13 @@ class State(Enum):
 
     @property
     def visible(self) -> bool:
-        return self in (State.TRACKED, State.UNCERTAIN)
+        return self in (Phase.TRACKED, Phase.UNCERTAIN)
 
-    def after(self, log_odds: float) -> "State":
-        """The next state. It takes more to find a target than to keep it."""
+    def after(self, log_odds: float) -> "Phase":
+        """The next phase. It takes more to find a target than to keep it."""
         if log_odds > VISIBLE_ABOVE:
-            return State.TRACKED if log_odds > TRACKED_ABOVE else State.UNCERTAIN
-        return State.LOST if log_odds < LOST_BELOW or self is State.LOST else State.OCCLUDED
+            return Phase.TRACKED if log_odds > TRACKED_ABOVE else Phase.UNCERTAIN
+        return Phase.LOST if log_odds < LOST_BELOW or self is Phase.LOST else Phase.OCCLUDED
 
 
 class Candidate(NamedTuple):
@@ -60,11 +64,12 @@ def probability(log_odds: float) -> float:
     return 1 / (1 + math.exp(-log_odds))
 
 
-def log_odds(peak: Peak, colour_consistency: float, refinement: Refinement) -> float:
+def log_odds(peak: Peak, colour_consistency: float, refinement: Refinement, wary: bool) -> float:
     presence = min(max(refinement.presence, _PRESENCE_RANGE[0]), _PRESENCE_RANGE[1])
     return (
         _PRESENCE_WEIGHT * math.log(presence / (1 - presence))
         - _ERROR_WEIGHT * math.log(refinement.error)
         + _SCORE_WEIGHT * (min(peak.short_term, 1.0) + min(peak.long_term, 1.0) + colour_consistency)
+        - wary * _UNLIKE_COST * max(_LIKE_FROM - refinement.likeness, 0.0)
         + _BIAS
     )

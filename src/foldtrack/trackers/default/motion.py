@@ -3,9 +3,14 @@
 from typing import NamedTuple
 
 from foldtrack.box import Box
+from foldtrack.trackers.default.proposals import size_of
 
 _LEAD = 0.75
+_MOST_LAG = 0.15
+"""Target sizes. A fast target is led by all of its velocity but this."""
 _VELOCITY_RATE = 0.5
+_JOLT = 0.5
+"""Of the box's side. A window would not see past a larger jolt of the camera."""
 _COAST = 0.95
 """The share of the velocity that survives a frame without the target."""
 _ASPECT_PULL = 0.01
@@ -14,6 +19,10 @@ _SURE_RATE = 0.05
 _LEAST_SIDE = 5.0
 _MOST_FRAMES = 1.2
 _LEAST_IN_VIEW = 0.25
+_NEAR_EDGE = 1.1
+"""A multiple of the box."""
+_AWAY_BELOW = 0.8
+"""The share of a lost box that is in the frame."""
 
 
 class Motion(NamedTuple):
@@ -29,31 +38,61 @@ class Motion(NamedTuple):
     """Its size is a running mean of the boxes that were surely the target's, and whole."""
     velocity: complex = 0j
     elapsed: float = 1.0
+    pan: complex = 0j
+    """The camera's part in the velocity."""
+    camera: complex = 0j
+    """How far it has moved the picture in this frame."""
+    carried_by: complex = 0j
+    """What the box has been moved of that, beyond the pan."""
 
     @classmethod
     def at_rest(cls, box: Box, width: int, height: int, resize: bool) -> "Motion":
         return cls(Box(0.0, 0.0, float(width), float(height)), box, resize, box, box, box)
 
-    def predicted(self, elapsed: float) -> "Motion":
+    def predicted(self, elapsed: float, camera: complex) -> "Motion":
         """It expects the box to be led by its velocity, with its centre kept in the frame."""
-        centre = complex(*self.box.centre) + _LEAD * elapsed * self.velocity
-        cx, cy = min(max(centre.real, 0.0), self.frame.w), min(max(centre.imag, 0.0), self.frame.h)
-        return self._replace(expected=Box.around(cx, cy, self.box.w, self.box.h), elapsed=elapsed)
+        step = elapsed * self.velocity
+        step *= max(_LEAD, 1 - _MOST_LAG * size_of(self.box) / (abs(step) + 1e-9))
+        expected = self._within(self.box.moved(step.real, step.imag))
+        return self._replace(expected=expected, elapsed=elapsed, camera=camera, carried_by=0j)
+
+    @property
+    def jolt(self) -> complex:
+        """The camera's move that is not accounted for."""
+        return self.camera - self.elapsed * self.pan - self.carried_by
+
+    @property
+    def jolted(self) -> bool:
+        return abs(self.jolt.real) > _JOLT * self.box.w or abs(self.jolt.imag) > _JOLT * self.box.h
+
+    def carried(self) -> "Motion":
+        """The jolt has moved the target with the rest of the picture."""
+        jolt = self.jolt
+        box, expected = (each.moved(jolt.real, jolt.imag) for each in (self.box, self.expected))
+        return self._replace(box=box, expected=self._within(expected), carried_by=jolt)
 
     def advanced(self, box: Box) -> "Motion":
         """The target has moved to this box."""
         surprise = complex(*box.centre) - complex(*self.box.centre) - self.elapsed * self.velocity
+        # After a leap of more than its size, the old velocity is no guide.
+        rate = (1.0 if abs(surprise) > size_of(box) else _VELOCITY_RATE) / max(self.elapsed, 1.0)
         return self._replace(
-            box=box, velocity=self.velocity + _VELOCITY_RATE * surprise / max(self.elapsed, 1.0)
+            box=box, velocity=self.velocity + rate * surprise, pan=self.pan + rate * self.jolt
         )
 
-    def restarted(self, box: Box) -> "Motion":
-        """The target has turned up at this box, by an unknown way."""
-        return self._replace(box=box, velocity=0j)
+    def restarted(self, box: Box, velocity: complex) -> "Motion":
+        """The target is at this box, by a way that says nothing of its speed."""
+        return self._replace(box=box, velocity=velocity)
+
+    def after_cut(self) -> "Motion":
+        return self._replace(box=self.at_sure_size(self.box), velocity=0j, pan=0j)
 
     def coasted(self, box: Box) -> "Motion":
-        """The target is not seen; this box is a guess."""
-        return self._replace(box=box, velocity=self.velocity * _COAST**self.elapsed)
+        """The target is not seen; this box is a guess. It slows down over the background."""
+        pan = self.pan + _VELOCITY_RATE * self.carried_by / max(self.elapsed, 1.0)
+        return self._replace(
+            box=box, velocity=pan + (self.velocity - self.pan) * _COAST**self.elapsed, pan=pan
+        )
 
     def vouched(self) -> "Motion":
         """The box is surely the target's."""
@@ -64,6 +103,20 @@ class Motion(NamedTuple):
     def at_sure_size(self, box: Box) -> Box:
         """A box shrinks as its target is covered, or leaves the frame."""
         return Box.around(*box.centre, self.sure.w, self.sure.h)
+
+    def touches_edge(self, box: Box) -> bool:
+        """Whether the target, at its whole size, comes near the frame's edge."""
+        near = self.at_sure_size(box).joined(box).scaled(_NEAR_EDGE, _NEAR_EDGE)
+        return near.overlap(self.frame) < 0.999 * near.w * near.h
+
+    def has_left(self) -> bool:
+        """Whether the target, at its whole size, reaches well over the frame's edge."""
+        box = self.at_sure_size(self.box)
+        return box.overlap(self.frame) < _AWAY_BELOW * min(box.w, self.frame.w) * min(box.h, self.frame.h)
+
+    def _within(self, box: Box) -> Box:
+        cx, cy = box.centre
+        return box.moved(min(max(cx, 0.0), self.frame.w) - cx, min(max(cy, 0.0), self.frame.h) - cy)
 
     def restrained(self, box: Box) -> Box:
         """A fitted box, nearer to the given shape, and neither a speck nor far larger than the frame."""

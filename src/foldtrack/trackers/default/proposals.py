@@ -1,12 +1,14 @@
 """Where to look for a missing target: particles, weighed by colour, at a fixed cost for each frame."""
 
 import math
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import maximum_filter
 
 from foldtrack.box import Box
-from foldtrack.vision.arrays import Doubles1, Doubles2, Floats3
+from foldtrack.vision.arrays import Doubles1, Doubles2, Floats2, Floats3
 from foldtrack.vision.colour import ColourModel, describe_colours
 from foldtrack.vision.fhog import CELL
 from foldtrack.vision.image import Image, patch_of
@@ -28,6 +30,9 @@ _CONTRAST_WEIGHT = 10.0
 """Of the likelihood in a box over that around it, which tells an object from a field of its colour."""
 _SURROUND = 0.7
 _DISTANCE_WEIGHT = 1.5
+_MOST_REGIONS = 64
+_CHANGED_ABOVE = 4.0
+"""Grey levels in a cell of the thumbnail."""
 _REMEMBERED = 16
 _REVISIT_COST = 4.0
 _REVISIT_DECAY = 0.85
@@ -61,7 +66,36 @@ class Sweep(NamedTuple):
         region = _region(image, cx, cy, _REGION * size)
         dice = rng.random((_EVEN_PARTICLES, 2)), rng.standard_normal((_NEAR_PARTICLES, 2))
         places = _propose(image, colours, likelihood, region, expected, size, spread, dice, visited, count)
-        return [Box(x, y, expected.w, expected.h) for x, y in places.tolist()], Sweep(self.draws + 1, visited)
+        boxes = [Box(x, y, expected.w, expected.h) for x, y, _ in places.tolist()]
+        return boxes, Sweep(self.draws + 1, visited)
+
+
+def everywhere(
+    image: Image, colours: ColourModel, likelihood: float, like: Box, change: Floats2 | None, count: int
+) -> list[Box]:
+    """The likeliest boxes of one size in the whole frame; given a map of its change, in what has changed."""
+    size, rng = size_of(like), np.random.default_rng(0)
+    side = max(_REGION * size, math.sqrt(image.width * image.height / _MOST_REGIONS))
+    xs, ys = (np.arange(side / 2, length + side / 2, side) for length in (image.width, image.height))
+    dice, nowhere = (rng.random((4 * _EVEN_PARTICLES, 2)), np.empty((0, 2))), like._replace(x=-10.0 * side)
+    # A thing that has moved is in or beside a cell that has changed.
+    moved = np.ones((1, 1), bool) if change is None else maximum_filter(change, 3) > _CHANGED_ABOVE
+
+    def cell(x: float, y: float) -> tuple[int, int]:
+        place = np.multiply((y / image.height, x / image.width), moved.shape)
+        return tuple(place.clip(0, np.subtract(moved.shape, 1)).astype(int))
+
+    found = []
+    for cx, cy in product(xs.tolist(), ys.tolist()):
+        region = _region(image, cx, cy, side)
+        (top, left), (bottom, right) = cell(*region[:2]), cell(region.x + region.w, region.y + region.h)
+        if moved[top : bottom + 1, left : right + 1].any():
+            unvisited = Sweep().visited.copy()
+            found += _propose(
+                image, colours, likelihood, region, nowhere, size, math.inf, dice, unvisited, count
+            ).tolist()
+    boxes = (Box(x, y, like.w, like.h) for x, y, _ in sorted(found, key=lambda each: -each[2]))
+    return [box for box in boxes if moved[cell(*box.centre)]][:count]
 
 
 def _region(image: Image, cx: float, cy: float, side: float) -> Box:
@@ -123,7 +157,7 @@ def _propose(
     visited: Doubles2,
     count: int,
 ) -> Doubles2:
-    """The corners of the best particles that lie apart. They go to the front of `visited`."""
+    """The corners and scores of the best particles that lie apart. They go to the front of `visited`."""
     maps = integrate(_likelihoods(image, colours, region, size), region)
     boxes = _particles(region, expected, spread * size, dice[0], dice[1], 0.0)
     wider = _particles(region, expected, spread * size, dice[0], dice[1], _SURROUND * size)
@@ -140,12 +174,13 @@ def _propose(
     for k in range(len(visited)):
         _discourage(scores, boxes, visited[k, 0], visited[k, 1], size, cost)
         cost *= _REVISIT_DECAY
-    chosen = np.empty((count, 2))
+    chosen = np.empty((count, 3))
     for n in range(count):
         best = 0
         for i in range(len(boxes)):
             if scores[i] > scores[best]:
                 best = i
+        chosen[n, 2] = scores[best]
         _discourage(scores, boxes, boxes[best, 0], boxes[best, 1], size, 20.0)
         for axis in range(2):
             for k in range(len(visited) - 1, 0, -1):

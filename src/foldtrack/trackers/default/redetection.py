@@ -1,6 +1,7 @@
 """While the target is in doubt, looks for something that is more like it, and gathers evidence for that."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 from foldtrack.box import Box
@@ -8,7 +9,8 @@ from foldtrack.trackers.default.appearance import Appearance
 from foldtrack.trackers.default.evidence import Candidate
 from foldtrack.trackers.default.filters import Peak
 from foldtrack.trackers.default.motion import Motion
-from foldtrack.trackers.default.proposals import Sweep, size_of
+from foldtrack.trackers.default.proposals import Sweep, everywhere, size_of
+from foldtrack.vision.arrays import Floats2
 from foldtrack.vision.image import Image
 
 _FIRST_SPREAD = 1.5
@@ -36,6 +38,9 @@ _TRIES = 3
 _PROMISING_PRESENCE = 0.8
 """A rival with no lead is tried again at the network's box: the filters score a wrong size poorly."""
 
+_AT_ONCE = 8
+"""Windows in a search of the whole frame."""
+
 _DISTRACTOR_SPREAD = 4.0
 _DISTRACTOR_ABOVE = 0.2
 
@@ -53,10 +58,26 @@ class Redetection(NamedTuple):
     def at_rest(self) -> "Redetection":
         return Redetection(self.sweep)
 
+    def without_rival(self) -> "Redetection":
+        return Redetection(self.sweep, self.spread)
+
+    def anywhere(self) -> "Redetection":
+        """The target's old place means nothing."""
+        return Redetection(self.sweep, math.inf)
+
     def step(
-        self, image: Image, appearance: Appearance, motion: Motion, followed: Candidate, windows: int
+        self,
+        image: Image,
+        appearance: Appearance,
+        motion: Motion,
+        followed: Candidate,
+        windows: int,
+        least: Callable[[Box], float],
     ) -> tuple[Candidate | None, "Redetection"]:
-        """Look in so many windows. A candidate is given once it has proved better than the followed one."""
+        """Look in so many windows. A candidate is given once it has proved better than the followed one.
+
+        `least` gives the log odds that a find needs at a box.
+        """
         if self.rival:
             peak: Peak | None = appearance.filters.follow(image, self.rival)
             search = self._replace(spread=self.spread + _SPREAD_GROWTH, rival=None)
@@ -66,7 +87,9 @@ class Redetection(NamedTuple):
         if not peak or peak.box.iou(followed.box) >= _SAME_OBJECT:
             return None, search
         found = appearance.examine(image, peak, motion, former=search.sweep.draws % 2 == 0)
-        bar = max(followed.log_odds + _MARGIN, _LEAST_ODDS) + search._remoteness(found.box, motion)
+        bar = max(followed.log_odds + _MARGIN, _LEAST_ODDS, least(found.box)) + search._remoteness(
+            found.box, motion
+        )
         usual = appearance.templates.usual_similarity.value
         lead = found.log_odds - bar - _UNLIKE_COST * max(usual / 2 - found.match.overall_similarity, 0.0)
         search = search._replace(evidence=max(search.evidence + lead, 0.0), tries=search.tries + 1)
@@ -101,8 +124,7 @@ class Redetection(NamedTuple):
             boxes[-1] = expected  # The box may have shrunk onto a part of the target.
 
         def merit(peak: Peak) -> float:
-            costs = _DISTANCE_COST * self._remoteness(peak.box, motion) + _CLUTTER_COST * peak.clutter
-            return peak.identity * filters.colour_consistency(peak) - costs
+            return _merit(appearance, peak) - _DISTANCE_COST * self._remoteness(peak.box, motion)
 
         peaks = [filters.second_opinion(followed.peak), *(filters.seek(image, box) for box in boxes)]
         best = max(
@@ -118,3 +140,19 @@ class Redetection(NamedTuple):
         expected = motion.at_sure_size(motion.expected)
         spreads = math.dist(box.centre, expected.centre) / (size_of(expected) * self.spread)
         return math.log1p(min(spreads, 2.0) ** 2)
+
+
+def search_at_once(
+    image: Image, appearance: Appearance, motion: Motion, change: Floats2 | None
+) -> Candidate | None:
+    """The likeliest thing in the whole frame, or in what has changed of it."""
+    filters, like = appearance.filters, motion.at_sure_size(motion.expected)
+    boxes = everywhere(image, appearance.refiner.colours, filters.likelihood.value, like, change, _AT_ONCE)
+    peaks = sorted((filters.seek(image, box) for box in boxes), key=lambda peak: -_merit(appearance, peak))
+    centred = (filters.follow(image, peak.box) for peak in peaks[:2])
+    found = (appearance.examine(image, peak, motion) for peak in centred)
+    return max(found, key=lambda each: each.log_odds, default=None)
+
+
+def _merit(appearance: Appearance, peak: Peak) -> float:
+    return peak.identity * appearance.filters.colour_consistency(peak) - _CLUTTER_COST * peak.clutter

@@ -1,28 +1,40 @@
 """One target's life. In each frame it proposes boxes, learning nothing, and then commits to one."""
 
+import math
+from functools import reduce
 from typing import NamedTuple
 
 from foldtrack.box import Box
-from foldtrack.estimate import Estimate
+from foldtrack.estimate import Estimate, State
 from foldtrack.mask import Mask
 from foldtrack.trackers.default.appearance import Appearance
-from foldtrack.trackers.default.evidence import LOST_BELOW, TRACKED_ABOVE, Candidate, State
+from foldtrack.trackers.default.assignment import Choice, Claim, Way
+from foldtrack.trackers.default.course import Course
+from foldtrack.trackers.default.evidence import (
+    LOST_BELOW,
+    TRACKED_ABOVE,
+    VISIBLE_ABOVE,
+    Candidate,
+    Phase,
+    probability,
+)
+from foldtrack.trackers.default.filters import Peak
+from foldtrack.trackers.default.identity import Identity
 from foldtrack.trackers.default.motion import Motion
-from foldtrack.trackers.default.redetection import Redetection
+from foldtrack.trackers.default.outline import Outline
+from foldtrack.trackers.default.redetection import Redetection, search_at_once
 from foldtrack.trackers.default.refiner import Refinement, crop_of
+from foldtrack.trackers.default.settings import Settings
 from foldtrack.vision.arrays import Floats3
 from foldtrack.vision.image import Image
+from foldtrack.vision.scene import Scene
 
 _WEAK_SCORE = 0.72
 """A weaker peak that is off centre gets a window of its own."""
 _GUESS_ABOVE = 0.4
-"""A lost box goes along with a near peak of this score."""
-_FEEDBACK = 0.5
-"""The share of the network's offsets that stays in the next frame. More lets its mistakes add up."""
-_MOST_ELONGATION = 12.0
-"""The network has seen no thinner box, so it leaves the edges of one alone."""
-_REUSES = 6
-"""Further frames for which one of the network's answers may serve."""
+"""A peak of this score is worth the network's opinion, and a lost box goes along with a near one."""
+_APART_BELOW = 0.3
+"""The IoU of boxes on different things."""
 _SEARCH_INTERVAL = 6
 """Frames between searches while the target is more likely here than not."""
 _DISTRACTOR_INTERVAL = 16
@@ -35,143 +47,267 @@ _PROBATION = 30
 _PROOF = 15
 """Frames of probation that one counts for if its log odds are over `_PROVEN_ABOVE`."""
 _PROVEN_ABOVE = 3.0
+_BEHIND = 25
+"""Frames for which a target that went behind another is expected on its course."""
 
+_STRAYED = 0.6
+_OFF_COURSE = 1.2
+"""Target sizes from its course. Past the first it is also sought there; past the second, a new one begins."""
+_SUDDEN_FALL = 3.5
+"""In log odds from one frame to the next. Then whatever has moved is searched."""
+_LEAP_ABOVE = 1.5
 
-class Settings(NamedTuple):
-    """`Tracker`'s options."""
+# What the way to a candidate costs, in log odds.
+_SURPRISE_COST = 1.5
+_SWITCH_COST = 1.0
+_LEAP_COST = 2.0
+_FIND_COST = 4.0
 
-    search: int
-    negatives: float
-    views: int
-    outline: bool
-    resize: bool
+_RECOGNISED_WITHIN = 3.0
+"""Target sizes from its course, within which a detection is compared with it."""
+_RELEARN_BELOW = 0.7
+"""The IoU with a detection under which the tracker has drifted."""
 
 
 class Proposal(NamedTuple):
     followed: Candidate
-    """Near where the target was expected."""
-    redetected: Candidate | None
-    """Elsewhere, and proved to be better."""
+    """Near where the target was expected, however poor."""
+    claims: list[Claim]
     motion: Motion
+    course: Course
     redetection: Redetection
-
-    @property
-    def best(self) -> Candidate:
-        return self.redetected or self.followed
-
-
-class _Seen(NamedTuple):
-    """What a mask is made from, if one is asked for."""
-
-    answer: Refinement | Floats3
-    """The network's, or the crop to ask it about."""
-    asked: Box
-    shown: Box
 
 
 class Target:
     def __init__(self, image: Image, box: Box, settings: Settings) -> None:
         self._settings = settings
         self._appearance = Appearance(image, box, settings.views)
-        self._redetection, self._frames = Redetection(), 0
-        self._start_from(image, box)
+        self._redetection, self._identity = Redetection(), Identity()
+        self._frames, self._covered = 0, False
+        self._start_from(image, box, self._appearance.refiner.given)
 
-    def _start_from(self, image: Image, box: Box) -> None:
-        self.state = State.TRACKED
-        self._seen = _Seen(self._appearance.refiner.given, box, box)
+    def _start_from(self, image: Image, box: Box, answer: Refinement | Floats3) -> None:
+        self.phase, self._odds = Phase.TRACKED, _PROVEN_ABOVE
+        self._outline = Outline(answer, box, self._settings)
         self._motion = Motion.at_rest(box, image.width, image.height, self._settings.resize)
-        # The last candidate that the network itself saw.
-        self._refined: Candidate | None = None
-        self._reuses = self._frames_lost = self._probation = 0
+        self._course = Course(box)
+        self._frames_lost = self._probation = self._behind = 0
+        self._identity.give()
 
-    def propose(self, image: Image, elapsed: float) -> Proposal:
+    def adapt(self, image: Image, scene: Scene) -> None:
+        """Take in a cut or a change of light, before anything is looked for."""
+        scene = scene.seen_by(self._frames + 1)
+        if scene.cut:
+            self.phase, self._behind = Phase.LOST, 0
+            self._frames_lost, self._probation = max(self._frames_lost, _LOST_FOR_GOOD), _PROBATION
+            self._motion = self._motion.after_cut()
+            self._redetection, self._course = self._redetection.anywhere(), Course(self._motion.box)
+            self._identity.note_cut()
+        elif scene.relighting is not None:
+            expected = self._motion.predicted(1.0, scene.shift).expected
+            crop = crop_of(image, expected) if self.phase is Phase.TRACKED else None
+            self._appearance.refiner.relight(scene.relighting, crop)
+            self._outline.forget()
+
+    def propose(self, image: Image, scene: Scene, elapsed: float) -> Proposal:
         """Where the target may be in this frame. Nothing changes."""
-        motion, appearance, windows = self._motion.predicted(elapsed), self._appearance, self._settings.search
-        peak = appearance.filters.follow(image, motion.expected)
-        if peak.score < _WEAK_SCORE and peak.off_centre:
-            closer, windows = appearance.filters.follow(image, peak.box), windows - 1
-            peak = max(peak, closer, key=lambda each: each.score)
-        reusable = self._refined if self.state is State.TRACKED and self._reuses < _REUSES else None
-        followed = appearance.examine(image, peak, motion, reusable)
+        scene, identity = scene.seen_by(self._frames + 1), self._identity
+        motion, peak, windows = self._follow(image, self._motion.predicted(elapsed, scene.shift))
+        reusable = self._outline.reusable if self.phase is Phase.TRACKED else None
+        followed = self._appearance.examine(image, peak, motion, reusable)
+        course = self._course.predicted(elapsed, motion.carried_by)
 
-        odds, redetected, search = followed.log_odds, None, self._redetection
-        if odds > TRACKED_ABOVE:
+        odds, search, claims = followed.log_odds, self._redetection, []
+        way = Way.FOUND if self._frames_lost >= _LOST_FOR_GOOD and not self._behind else Way.FOLLOWED
+        least = identity.least_odds(followed.box, course) if way is Way.FOUND else VISIBLE_ABOVE
+        if odds > least:
+            claims.append(self._claim(followed, way, course))
+        if steady := self._on_course(image, motion, course, followed):
+            claims.append(self._claim(steady, Way.STEADY, course))
+        if not self._settings.search:
+            return Proposal(followed, claims, motion, course, search)
+
+        if scene.cut or (self._odds > TRACKED_ABOVE and odds < min(self._odds - _SUDDEN_FALL, 0)):
+            leapt = search_at_once(image, self._appearance, motion, scene.change())
+            if leapt and leapt.log_odds > max(_LEAP_ABOVE, identity.least_odds(leapt.box, course)):
+                claims.append(self._claim(leapt, Way.FOUND if scene.cut else Way.LEAPT, course))
+        if odds > max(TRACKED_ABOVE, least):
             search = search.at_rest()
-        elif self._settings.search and (odds < 0 or search.rival or self._frames % _SEARCH_INTERVAL == 0):
-            redetected, search = search.step(image, appearance, motion, followed, max(windows, 1))
-        return Proposal(followed, redetected, motion, search)
+        elif odds < max(0, least) or search.rival or self._frames % _SEARCH_INTERVAL == 0:
+            found, search = search.step(
+                image,
+                self._appearance,
+                motion,
+                followed,
+                windows,
+                lambda box: identity.least_odds(box, course),
+            )
+            if found:  # It has proved better than what is followed, whatever the way to it costs.
+                merit = max([found.log_odds - _FIND_COST, *(claim.merit + 0.01 for claim in claims)])
+                claims.append(Claim(found, merit, Way.FOUND))
+        return Proposal(followed, claims, motion, course, search)
 
-    def commit(self, image: Image, proposal: Proposal, choice: Candidate) -> Estimate:
-        """Take one of the proposal's candidates: change state, move, and then learn."""
-        odds = choice.log_odds
-        self._frames += 1
-        self._redetection, self.state = proposal.redetection, self.state.after(odds)
-        if self.state is State.LOST:
-            return Estimate(self._coast(proposal.motion, choice), choice.confidence, False)
+    def commit(self, image: Image, proposal: Proposal, choice: Choice) -> Estimate:
+        """Take what was chosen: change phase, move, and then learn."""
+        candidate = choice.claim.candidate if choice.claim else proposal.followed
+        odds, motion, identity = candidate.log_odds, proposal.motion, self._identity
+        self._frames, self._redetection, self._covered = (
+            self._frames + 1,
+            proposal.redetection,
+            choice.covered,
+        )
+        self._yield_to_others(choice)
+        if not choice.claim and odds > VISIBLE_ABOVE:  # It is another's, or not good enough for a find.
+            odds = LOST_BELOW - 1
+        identity.carry(motion)
+        if self.phase is not Phase.LOST:
+            at_edge = motion.touches_edge(candidate.box)
+            identity.watch(odds, proposal.course, len(self._appearance.templates), at_edge, choice.crowded)
+        self._appearance.wary = identity.in_company(choice.crowded or bool(choice.refused))
+        self.phase, self._odds = self.phase.after(odds), odds
 
-        box, shown = self._place(image, proposal.motion, choice)
-        self._probation = max(self._probation - (_PROOF if odds > _PROVEN_ABOVE else 1), 0)
-        jumped = self._frames_lost or choice is proposal.redetected
-        self._motion = proposal.motion.restarted(box) if jumped else proposal.motion.advanced(box)
-        self._frames_lost = 0
-        if self.state is State.TRACKED and not self._probation:
-            self._motion = self._motion.vouched()
-
-        self._appearance.learn(image, choice, box, not self._probation, not self._reuses)
-        if odds > _DISTRACTORS_ABOVE and not self._probation:
-            self._learn_distractor(image, box)
-        return Estimate(shown, choice.confidence, self.state.visible)
+        if self.phase is Phase.LOST:
+            shown = self._coast(proposal, candidate.peak, odds)
+        else:
+            shown = self._move(image, proposal, candidate, choice)
+        boxes = [claim.candidate.box for claim in proposal.claims]
+        return Estimate.of(shown, probability(odds), identity.state(self.phase.visible)).having(
+            reach=reduce(Box.joined, boxes, shown) if boxes else None,
+            crowding=choice.crowding,
+            remote=identity.remote,
+            otherwise=identity.otherwise,
+        )
 
     def correct(self, image: Image, box: Box) -> None:
-        before, followed = self._motion, self.state is not State.LOST
+        before, followed = self._motion, self.phase is not Phase.LOST
         self._appearance.correct(image, box)
         self._redetection = self._redetection.at_rest()
-        self._start_from(image, box)
-        if followed and box.iou(before.box) > 0.3:
-            self._motion = self._motion._replace(velocity=before.velocity)
+        self._start_from(image, box, self._appearance.refiner.given)
+        if followed and box.iou(before.box) > _APART_BELOW:
+            self._motion = self._motion._replace(velocity=before.velocity, pan=before.pan)
+
+    def recognition(self, image: Image, box: Box) -> float:
+        """The log odds that a detector's box is the target, over what such a find needs."""
+        course, identity = self._course, self._identity
+        if not identity.cut and (
+            course.distance(box) > _RECOGNISED_WITHIN or not 0.6 < box.h / course.box.h < 1.7
+        ):
+            return -math.inf
+        candidate = self._appearance.examine(image, self._appearance.filters.follow(image, box), self._motion)
+        cost = identity.least_odds(box, course) if identity.cut else _RCOST * course.surprise(box)
+        return candidate.log_odds - cost if candidate.box.iou(box) > _APART_BELOW else -math.inf
+
+    def confirm(self, image: Image, box: Box, estimate: Estimate) -> Estimate:
+        """A detector has found the target at this box, in the frame of this estimate."""
+        course, motion = self._course, self._motion
+        if (box.iou(estimate.box) < _RELEARN_BELOW or not estimate.visible) and not self._covered:
+            self._appearance.correct(image, box)
+        self._start_from(image, box, crop_of(image, box))
+        velocity = motion.velocity if estimate.visible else course.velocity
+        self._motion = self._motion._replace(velocity=velocity, pan=motion.pan)
+        if course.distance(box) < _OFF_COURSE:
+            self._course = course.corrected(box, 1.0)
+        return Estimate.of(box, 1.0, State.KEY)
 
     def mask(self) -> Mask | None:
-        if not self.state.visible:
+        return self._outline.mask(self._appearance.refiner) if self.phase.visible else None
+
+    def _follow(self, image: Image, motion: Motion) -> tuple[Motion, Peak, int]:
+        """The best peak where the target is expected, and how many windows are left for a search."""
+        filters, windows = self._appearance.filters, self._settings.search
+        if self.phase is Phase.LOST:
+            motion = motion.carried()
+        peak = filters.follow(image, motion.expected)
+        if motion.jolted:  # The camera may be following the target, so both places count.
+            other = filters.follow(image, motion.carried().expected)
+            if other.score > peak.score and other.box.iou(peak.box) < _APART_BELOW:
+                motion, peak = motion.carried(), other
+        if peak.score < _WEAK_SCORE and peak.off_centre:
+            closer, windows = filters.follow(image, peak.box), windows - 1
+            peak = max(peak, closer, key=lambda each: each.score)
+        return motion, peak, max(windows, 1)
+
+    def _on_course(
+        self, image: Image, motion: Motion, course: Course, followed: Candidate
+    ) -> Candidate | None:
+        """Something as good that has kept to the course, where a look-alike may have led the box off it."""
+        if self.phase is Phase.LOST or not course.established or course.distance(followed.box) < _STRAYED:
             return None
-        answer, asked, shown = self._seen
-        refinement = answer if isinstance(answer, Refinement) else self._appearance.refiner.refine(answer)
-        return refinement.mask(asked, shown)
+        peak = self._appearance.filters.follow(image, course.box)
+        if peak.score < _GUESS_ABOVE or peak.box.iou(followed.box) > _APART_BELOW:
+            return None
+        steady = self._appearance.examine(image, peak, motion)
+        return steady if steady.log_odds > TRACKED_ABOVE else None
 
-    def _place(self, image: Image, motion: Motion, choice: Candidate) -> tuple[Box, Box]:
-        """The box to go on from, and the box to report."""
-        refinement = choice.refinement
-        if self._refined and refinement is self._refined.refinement:
-            # The box already holds the part of these offsets that was fed back.
-            self._reuses, gain = self._reuses + 1, self._gain(motion, self._refined)
-            box, shown = choice.box, motion.reported(refinement.corrected(choice.box, (1 - _FEEDBACK) * gain))
-            self._seen = _Seen(crop_of(image, box), box, shown)
-        else:
-            self._refined, self._reuses, gain = choice, 0, self._gain(motion, choice)
-            box = refinement.corrected(choice.box, _FEEDBACK * gain)
-            # A box that shrinks onto a part of the target seldom grows back, so it shrinks at half the rate.
-            box = box.scaled(max(choice.box.w / box.w, 1.0) ** 0.5, max(choice.box.h / box.h, 1.0) ** 0.5)
-            shown = motion.reported(refinement.corrected(choice.box, gain))
-            self._seen = _Seen(refinement, choice.box, shown)
-        return box, shown
+    def _claim(self, candidate: Candidate, way: Way, course: Course) -> Claim:
+        cost = {Way.FOLLOWED: 0.0, Way.STEADY: _SWITCH_COST, Way.LEAPT: _LEAP_COST, Way.FOUND: _FIND_COST}[
+            way
+        ]
+        if not way.turned_up:
+            cost += _SURPRISE_COST * course.surprise(candidate.box) + _FIND_COST * self._identity.remote
+        return Claim(candidate, candidate.log_odds - cost, way)
 
-    def _gain(self, motion: Motion, refined: Candidate) -> float:
-        """How much of the network's offsets to take."""
-        elongation = max(motion.given[2:]) / min(motion.given[2:])
-        free = self._settings.outline and self._settings.resize and elongation < _MOST_ELONGATION
-        return refined.refinement.presence * refined.match.novelty if free else 0.0
+    def _yield_to_others(self, choice: Choice) -> None:
+        for claim in choice.refused:
+            if claim.way.turned_up:
+                self._identity.note_lookalike(claim.candidate.log_odds)
+                self._redetection = self._redetection.without_rival()
+                self._appearance.filters.reject(
+                    claim.candidate.peak, self._settings.negatives * _DISTRACTOR_INTERVAL / 2
+                )
+            elif not choice.claim and self.phase is not Phase.LOST:
+                self._behind = _BEHIND
 
-    def _coast(self, motion: Motion, choice: Candidate) -> Box:
-        peak, odds = choice.peak, choice.log_odds
-        worth_a_guess = peak.score > _GUESS_ABOVE * (1 + peak.shift / 8) and odds > LOST_BELOW - 1
-        box = peak.box if worth_a_guess else motion.expected
+    def _coast(self, proposal: Proposal, peak: Peak, odds: float) -> Box:
+        motion, self._course = proposal.motion, proposal.course
         self._frames_lost += 1
-        if self._frames_lost >= _LOST_FOR_GOOD:
-            box, self._probation = motion.at_sure_size(box), _PROBATION
-        self._motion = motion.coasted(box)
-        return motion.reported(box)
+        if self._behind:
+            self._behind -= 1
+            self._motion = motion.restarted(self._course.box, self._course.velocity)
+        else:
+            worth_a_guess = peak.score > _GUESS_ABOVE * (1 + peak.shift / 8) and odds > LOST_BELOW - 1
+            box = peak.box if worth_a_guess else motion.expected
+            if self._frames_lost >= _LOST_FOR_GOOD:
+                box, self._probation = motion.at_sure_size(box), _PROBATION
+            self._motion = motion.coasted(box)
+        if self._motion.has_left():
+            self._identity.note_leaving()
+        return motion.reported(self._motion.box)
 
-    def _learn_distractor(self, image: Image, box: Box) -> None:
-        if self._settings.negatives and self._frames % _DISTRACTOR_INTERVAL == 0:
-            distractor, self._redetection = self._redetection.distractor(image, self._appearance, box)
+    def _move(self, image: Image, proposal: Proposal, candidate: Candidate, choice: Choice) -> Box:
+        motion, course, odds, identity = proposal.motion, proposal.course, candidate.log_odds, self._identity
+        way = choice.claim.way if choice.claim else Way.FOLLOWED
+        box, shown = self._outline.place(image, motion, candidate)
+        if way.turned_up:
+            identity.note_find(box, course, len(self._appearance.templates))
+        identity.note_sighting(candidate, motion.touches_edge(box))
+
+        if way is Way.STEADY or self._behind:
+            self._motion = motion.restarted(box, course.velocity)
+        elif way is Way.FOUND or self._frames_lost:
+            self._motion = motion.restarted(box, motion.pan)
+        else:
+            self._motion = motion.advanced(box)
+        off_course = way.turned_up or (course.distance(box) > _OFF_COURSE and not choice.covered)
+        self._course = Course(box) if off_course else course.corrected(box, candidate.confidence)
+        self._probation = max(self._probation - (_PROOF if odds > _PROVEN_ABOVE else 1), 0)
+        self._frames_lost = self._behind = 0
+        if not choice.covered:
+            self._learn(image, candidate, box, alone=not choice.crowded)
+        return shown
+
+    def _learn(self, image: Image, candidate: Candidate, box: Box, alone: bool) -> None:
+        lasting, appearance = not self._probation, self._appearance
+        if self.phase is Phase.TRACKED and lasting:
+            self._motion = self._motion.vouched()
+        appearance.learn(image, candidate, box, lasting, self._outline.fresh)
+        if self._outline.fresh and alone and not self._identity.doubted:
+            appearance.refiner.learn_signature(candidate.refinement)
+        due = self._settings.negatives and self._frames % _DISTRACTOR_INTERVAL == 0
+        if due and lasting and candidate.log_odds > _DISTRACTORS_ABOVE:
+            distractor, self._redetection = self._redetection.distractor(image, appearance, box)
             if distractor:
-                self._appearance.filters.reject(distractor, self._settings.negatives * _DISTRACTOR_INTERVAL)
+                appearance.filters.reject(distractor, self._settings.negatives * _DISTRACTOR_INTERVAL)
+
+
+_RCOST = 0.5

@@ -11,7 +11,7 @@ from foldtrack.trackers.default.filters import Peak
 from foldtrack.trackers.default.running_mean import RunningMean
 from foldtrack.vision.algebra import blend, inverse_of, products
 from foldtrack.vision.alignment import normal_equations
-from foldtrack.vision.arrays import Doubles2, Floats1, Floats2, Floats3, Floats4
+from foldtrack.vision.arrays import Doubles1, Doubles2, Floats1, Floats2, Floats3, Floats4
 from foldtrack.vision.colour import ColourModel
 from foldtrack.vision.fhog import FHOG_CHANNELS
 from foldtrack.vision.image import Image
@@ -66,6 +66,8 @@ class Match(NamedTuple):
     step: Step
     """Toward framing the target as the past views do."""
     descriptor: Floats1
+    similarities: Doubles1
+    """To each template, in the order that they were stored."""
 
     def fitted(self, trust: float) -> Box:
         """The box after that step."""
@@ -87,6 +89,9 @@ class Templates:
         self._descriptors = np.empty((0, FHOG_CHANNELS * _CORE**2), np.float32)
         self.usual_similarity, self._frames = RunningMean(0.6, 0.03), 0
         self.correct(image, box)
+
+    def __len__(self) -> int:
+        return len(self._maps)
 
     def correct(self, image: Image, box: Box) -> None:
         """Make this view the mean and the given view."""
@@ -185,7 +190,7 @@ def _look(image: Image, region: Box, colours: ColourModel) -> tuple[Floats3, Flo
 @kernel
 def _match(
     image: Image, region: Box, colours: ColourModel, stored: Floats4, descriptors: Floats2, weights: Floats3
-) -> tuple[float, float, float, Step, Floats1]:
+) -> tuple[float, float, float, Step, Floats1, Doubles1]:
     maps, descriptor = _look(image, region, colours)
     similarities, nearest = products(descriptor.reshape(1, -1), descriptors)[0], 1
     for n in range(2, len(stored)):
@@ -193,7 +198,14 @@ def _match(
             nearest = n
     similarity, shares = similarities[nearest], np.zeros(len(stored), np.float32)
     if similarity > _IDENTICAL_ABOVE:
-        return similarity, (similarity + similarities[0]) / 2, 0.0, (0.0, 0.0, 0.0, 0.0), descriptor
+        return (
+            similarity,
+            (similarity + similarities[0]) / 2,
+            0.0,
+            (0.0, 0.0, 0.0, 0.0),
+            descriptor,
+            similarities,
+        )
     novelty = 1 - max(similarity, 0.0) ** 4
     shares[0], shares[1] = 1, _GIVEN_WEIGHT * max(similarities[1], 0.0)
     shares[nearest] += _NEAREST_WEIGHT * similarity**2
@@ -202,7 +214,7 @@ def _match(
     for a in range(4):
         for b in range(5):
             system[a, b] += _COLOUR_WEIGHT * novelty * by_colour[a, b]
-    return similarity, (similarity + similarities[0]) / 2, novelty, _step(system), descriptor
+    return similarity, (similarity + similarities[0]) / 2, novelty, _step(system), descriptor, similarities
 
 
 @kernel

@@ -1,14 +1,16 @@
-"""The default tracker as users call it: it checks what they give, and runs one target."""
+"""The default tracker for one target: a group of one."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from foldtrack.box import BoxLike, checked_box
+from foldtrack.box import BoxLike
 from foldtrack.estimate import Estimate
 from foldtrack.frame import Frame
-from foldtrack.trackers.default.target import Settings, Target
-from foldtrack.trackers.options import checked_elapsed, whole, within
-from foldtrack.vision.reader import FrameReader
+from foldtrack.trackers.default.multi import MultiTracker
+from foldtrack.trackers.default.settings import Settings
+
+_NAME = "target"
+_USUAL = Settings()
 
 
 class Tracker:
@@ -28,41 +30,33 @@ class Tracker:
         resize: Follow the width and the height. Otherwise the box keeps its size.
     """
 
+    group = MultiTracker
+    """What the pipeline runs in its place."""
+
     def __init__(
         self,
         frame: Frame,
         box: BoxLike,
         *,
-        search: int = 2,
-        negatives: float = 2.0,
-        views: int = 12,
-        outline: bool = True,
-        resize: bool = True,
+        search: int = _USUAL.search,
+        negatives: float = _USUAL.negatives,
+        views: int = _USUAL.views,
+        outline: bool = _USUAL.outline,
+        resize: bool = _USUAL.resize,
     ) -> None:
-        settings = Settings(
-            whole("search", search, 0, 64),
-            within("negatives", negatives, 0, 100),
-            whole("views", views, 1, 256),
-            bool(within("outline", outline, False, True)),
-            bool(within("resize", resize, False, True)),
+        self._group = MultiTracker(
+            search=search, negatives=negatives, views=views, outline=outline, resize=resize
         )
-        self._reader = FrameReader(frame)
-        image = self._reader.read(frame)
-        self._width, self._height = image.width, image.height
-        self._target = Target(image, checked_box(box, image.width, image.height), settings)
+        self._group.add(_NAME, frame, box)
 
     def update(self, frame: Frame, elapsed: float = 1.0) -> Estimate:
         """Find the target in a frame `elapsed` usual intervals after the last, and learn from it."""
-        elapsed, image = checked_elapsed(elapsed), self._reader.read(frame)
-        proposal = self._target.propose(image, elapsed)
-        return self._target.commit(image, proposal, proposal.best)
+        return self._group.update(frame, elapsed)[_NAME]
 
     def correct(self, frame: Frame, box: BoxLike) -> None:
         """Move to where a person or a detector says that the target is in this frame, and keep the past."""
-        image = self._reader.read(frame)
-        self._target.correct(image, checked_box(box, image.width, image.height))
+        self._group.add(_NAME, frame, box)
 
     def mask(self) -> NDArray[np.bool_]:
         """The target's pixels in the last frame, as height x width. There are none if it was not visible."""
-        mask = self._target.mask()
-        return mask.pixels(self._width, self._height) if mask else np.zeros((self._height, self._width), bool)
+        return self._group.mask(_NAME)

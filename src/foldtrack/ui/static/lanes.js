@@ -47,7 +47,7 @@ function columns(target, span, width) {
       const seen = stretch.status(frame);
       for (let x = left; x < right; x++) {
         status[x] = Math.max(status[x], seen);
-        if (seen !== Status.WAITING) confidence[x] = Math.min(confidence[x], stretch.confidence(frame));
+        if (seen > Status.WAITING) confidence[x] = Math.min(confidence[x], stretch.confidence(frame));
       }
     }
   }

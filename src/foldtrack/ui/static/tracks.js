@@ -4,6 +4,8 @@ import { selectedTarget, source, state, update } from "./state.js";
 
 export const Status = Object.freeze({ GONE: 0, WAITING: 1, TRACKED: 2, DOUBTFUL: 3, LOST: 4 });
 
+const STATUS_OF = { away: Status.GONE, check: Status.DOUBTFUL, lost: Status.LOST };
+
 const FIELDS = 6; // x, y, w, h, confidence, status
 const PROGRESS_INTERVAL = 150; // ms
 
@@ -12,13 +14,13 @@ class Stretch {
   constructor(start, stop) {
     this.start = start;
     this.stop = stop;
-    this.values = new Float32Array((stop - start) * FIELDS);
+    this.values = new Float32Array((stop - start) * FIELDS).fill(Status.WAITING);
   }
 
-  add([frame, x, y, w, h, confidence, visible]) {
+  add([frame, x, y, w, h, confidence, known]) {
     if (frame >= this.stop) return; // The header gave too few frames; the rows come again after the count.
-    const seen = confidence < source.doubtBelow ? Status.DOUBTFUL : Status.TRACKED;
-    this.values.set([x, y, w, h, confidence, visible ? seen : Status.LOST], (frame - this.start) * FIELDS);
+    const status = STATUS_OF[known] ?? (confidence < source.doubtBelow ? Status.DOUBTFUL : Status.TRACKED);
+    this.values.set([x, y, w, h, confidence, status], (frame - this.start) * FIELDS);
   }
 
   box(frame) {
@@ -31,7 +33,7 @@ class Stretch {
   }
 
   status(frame) {
-    return this.values[(frame - this.start) * FIELDS + 5] || Status.WAITING;
+    return this.values[(frame - this.start) * FIELDS + 5];
   }
 }
 

@@ -1,0 +1,58 @@
+"""MOTChallenge's rows, `frame,id,x,y,w,h[,score,...]`, in which frames and pixels count from 1."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from statistics import median_low
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foldtrack.errors import FoldtrackError
+from foldtrack.files import PathLike
+from foldtrack.formats.table import read_numbers
+
+MAX_NUMBER = 1e9
+
+_LAYOUT = "give MOTChallenge's frame,id,x,y,w,h,score, with frames from 1"
+
+
+def read_mot(path: PathLike) -> NDArray[np.float64]:
+    """Frame, id, x, y, w, h, score and class for each row, with frames and pixels from 0.
+
+    A score or a class that is not given is -1.
+    """
+    rows = read_numbers(path)
+    if not rows:
+        raise FoldtrackError(f"{path} has no rows: {_LAYOUT}")
+    table = np.array([(row + [-1.0] * 7)[:8] for row in rows])
+    faults = {
+        "has fewer than 6 numbers": np.array([len(row) < 6 for row in rows]),
+        "has a number that is out of range": ~(np.abs(table) < MAX_NUMBER).all(axis=1),
+        "does not begin with a frame from 1": (table[:, 0] < 1) | (table[:, 0] != table[:, 0].round()),
+        "has no whole number as its id": table[:, 1] != table[:, 1].round(),
+        "has a box with a negative side": table[:, 4:6].min(axis=1) < 0,
+    }
+    for fault, found in faults.items():
+        if found.any():
+            raise FoldtrackError(f"row {found.argmax() + 1} of {path} {fault}: {_LAYOUT}")
+    if table[:, 5].max() <= 1:
+        raise FoldtrackError(f"no box in {path} is over 1 pixel high: {_LAYOUT}, and boxes in pixels")
+    table[:, [0, 2, 3]] -= 1
+    return table[np.argsort(table[:, 0], kind="stable")]
+
+
+def read_detections(path: PathLike) -> dict[int, NDArray[np.float64]]:
+    """Rows of x, y, w, h and score for each frame that the detector saw."""
+    table = read_mot(path)
+    if (table[:, 6] == -1).all():
+        table[:, 6] = 1
+    frames, starts = np.unique(table[:, 0].astype(int), return_index=True)
+    found = dict(zip(frames.tolist(), np.split(table[:, 2:7], starts[1:]), strict=True))
+    return dict.fromkeys(_empty_frames(list(found)), np.empty((0, 5))) | found
+
+
+def _empty_frames(frames: list[int], most: int = 100) -> Iterator[int]:
+    """A frame in which nothing was found has no row, but the detector's usual step shows that it was seen."""
+    step = median_low([b - a for a, b in pairwise(frames)] or [1])
+    for a, b in pairwise(frames):
+        yield from range(a + step, b - step + 1, step)[:most]

@@ -1,0 +1,148 @@
+"""One track from the two passes between a pair of keyframes, pinned at both.
+
+Where the passes agree they are blended, each counting more near its own keyframe, which cancels slow drift.
+Elsewhere each row is trusted by where its pass came from and went to, and then by how near it lies to the
+smoothest path through the others. Frames without a trusted row take that path.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foldtrack.box import Box
+from foldtrack.estimate import Estimate, State
+from foldtrack.formats.tracks import Row
+from foldtrack.pipeline.bridges import box_of, bridge_confidence, bridged, shapes_of, smooth_path
+from foldtrack.vision.arrays import Doubles
+
+Flags = NDArray[np.bool_]
+
+_AGREEMENT = 0.5
+"""The least IoU of two boxes that are on the same thing."""
+
+_RETURNS = 0.9
+"""The trust in a run of rows that leaves the other pass, and meets it again."""
+_LOST_ASTRAY = 0.5
+"""The chance that a run which ends by saying that it is lost had strayed before."""
+_ADRIFT = 0.3
+"""The trust in a run that touches neither a keyframe nor the other pass."""
+_HAZARD = 0.02
+"""A run that strays most likely does so where its confidence falls. A sure frame counts as so much doubt."""
+
+_CROWDED_KEY = 0.7
+"""The chance that a pass follows another target, from a keyframe that is wholly inside that one's box."""
+
+_ROUNDS = 3
+_NEAR = 0.4
+"""Target sizes from the path."""
+_ON_PATH, _OFF_PATH = 3.0, 0.25
+"""Likelihood ratios."""
+_TRUSTED_ABOVE = 0.7
+_CONTESTED = 0.49
+"""The most confidence in a box that a pass contradicts, so that it is flagged."""
+_PINNED = 1e6
+
+
+def best_path(forward: list[Row], backward: list[Row]) -> list[Row]:
+    """Both passes run from one keyframe to the next, inclusive, in order of frame."""
+    cuts = [at for at in range(1, len(forward)) if forward[at].cut or backward[at].cut]
+    rows = []
+    for start, stop in pairwise([0, *cuts, len(forward)]):
+        shot = _in_one_shot(forward[start:stop], backward[start:stop])
+        rows += [shot[0].having(cut=start > 0 or forward[0].cut), *shot[1:]]
+    return rows
+
+
+def _in_one_shot(forward: list[Row], backward: list[Row]) -> list[Row]:
+    pairs = list(zip(forward, backward, strict=True))
+    agree = np.array([a.visible and b.visible and a.box.iou(b.box) >= _AGREEMENT for a, b in pairs])
+    keys = np.array([[row.state is State.KEY for row in rows] for rows in (forward, backward)])
+    priors = np.array(
+        [
+            _trust(forward, agree | keys[0], has_goal=keys[1, -1]),
+            _trust(backward[::-1], (agree | keys[1])[::-1], has_goal=keys[0, 0])[::-1],
+        ]
+    )
+    priors[keys[::-1]], pinned = 0, keys[0] | keys[1]
+    for at in np.flatnonzero(agree & ~pinned).tolist():
+        pairs[at] = (_blended(*pairs[at], at / max(len(pairs) - 1, 1)),) * 2
+    trust, path = _weighed(np.array([shapes_of(rows) for rows in zip(*pairs, strict=True)]), priors, pinned)
+
+    rows = []
+    for at, chosen in enumerate(trust.argmax(axis=0).tolist()):
+        row, other = pairs[at][chosen], pairs[at][1 - chosen]
+        if not row.visible and other.state is State.AWAY:
+            row = other
+        elif not agree[at] and priors[1 - chosen, at] > _CONTESTED:
+            row = row._replace(confidence=min(row.confidence, _CONTESTED))
+        rows.append(row)
+    for start, stop in _runs(trust.max(axis=0) < _TRUSTED_ABOVE):
+        gap = rows[start:stop]
+        if start > 0 and stop < len(rows) and not any(row.state is State.AWAY for row in gap):
+            confidence = bridge_confidence(rows[start - 1], rows[stop])
+            rows[start:stop] = [_on_path(*pairs[at], path[at], confidence) for at in range(start, stop)]
+        else:
+            rows[start:stop] = map(_doubted, gap)
+    return rows
+
+
+def _blended(forward: Row, backward: Row, share: float) -> Row:
+    box = Box(*(one + share * (other - one) for one, other in zip(forward.box, backward.box, strict=True)))
+    state = State.CHECK if forward.state is backward.state is State.CHECK else State.SEEN
+    return forward.revised(Estimate.of(box, max(forward.confidence, backward.confidence), state))
+
+
+def _weighed(shapes: Doubles, priors: Doubles, pinned: Flags) -> tuple[Doubles, Doubles]:
+    """The trust in each pass's rows once the others are taken into account, and the path through them."""
+    trust, path = priors, shapes[0]
+    for _ in range(_ROUNDS):
+        weights = np.where(pinned, _PINNED, (2 * trust.max(axis=0) - 1).clip(0))
+        if not weights.any():
+            break
+        path = smooth_path(shapes[trust.argmax(axis=0), np.arange(len(pinned))], weights)
+        distances = np.linalg.norm((shapes - path)[..., :2], axis=2) / np.exp(path[:, 2:].mean(axis=1))
+        odds = priors * (_OFF_PATH + _ON_PATH * np.exp(-0.5 * (distances / _NEAR) ** 2))
+        trust = odds / (odds + 1 - priors)
+    return trust, path
+
+
+def _trust(rows: list[Row], anchored: Flags, has_goal: bool) -> Doubles:
+    """The chance that each row of a pass is on the target. Rows are in the order that they were found."""
+    confidence = np.array([row.confidence for row in rows])
+    trust = anchored.astype(float)
+    for start, stop in _runs(np.array([row.visible for row in rows]) & ~anchored):
+        comes, goes = start > 0 and anchored[start - 1], stop < len(rows) and anchored[stop]
+        hazard = np.cumsum(_HAZARD + 1 - confidence[start:stop])
+        strayed, run = hazard / hazard[-1], slice(start, stop)
+        misses = has_goal and stop == len(rows)
+        if comes and goes:
+            trust[run] = _RETURNS
+        elif comes:
+            trust[run] = 1 - strayed * (1.0 if misses else _LOST_ASTRAY * (stop < len(rows)))
+            if start == 1:  # A keyframe that others overlap may show more of them than of the target.
+                trust[run] *= 1 - _CROWDED_KEY * rows[1].crowding
+        elif goes:
+            trust[run] = 1 - (1 - strayed) * _LOST_ASTRAY
+        else:
+            trust[run] = 0.0 if misses else _ADRIFT
+        trust[run] *= confidence[run]
+    return trust
+
+
+def _on_path(forward: Row, backward: Row, shape: Doubles, confidence: float) -> Row:
+    """A frame in which no pass is trusted."""
+    box, seen = box_of(shape), [row for row in (forward, backward) if row.visible]
+    nearest = max(seen, key=lambda row: row.box.iou(box), default=None)
+    if nearest and nearest.box.iou(box) >= _AGREEMENT:
+        return nearest.revised(Estimate.of(box, nearest.confidence, State.CHECK))
+    return bridged(forward, shape, min(confidence, _CONTESTED) if seen else confidence)
+
+
+def _doubted(row: Row) -> Row:
+    return row.revised(Estimate.of(row.box, row.confidence, State.CHECK)) if row.visible else row
+
+
+def _runs(flags: Flags) -> list[list[int]]:
+    """The start and stop of each run of true flags."""
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2).tolist()

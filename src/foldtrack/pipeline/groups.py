@@ -1,0 +1,73 @@
+"""What a sweep runs: the default tracker's group, or any other tracker's targets side by side."""
+
+from collections.abc import Callable, Hashable, Iterable
+from functools import partial
+from typing import Any, Protocol
+
+from foldtrack.box import Box
+from foldtrack.estimate import Estimate
+from foldtrack.frame import Frame, YuvFrame
+from foldtrack.media.picture import Picture
+from foldtrack.trackers import TrackerFactory, Tracking
+from foldtrack.trackers.spec import is_built_in
+from foldtrack.vision.reader import FrameReader
+from foldtrack.vision.scene import SceneWatcher
+
+Mapper = Callable[..., Iterable[Any]]
+"""Like `map`, and perhaps on several threads."""
+
+
+class Group(Protocol):
+    """The part of `MultiTracker` that a sweep uses."""
+
+    cut: bool
+
+    def add(self, name: Hashable, frame: Frame, box: Box) -> None: ...
+
+    def remove(self, name: Hashable) -> None: ...
+
+    def update(self, frame: Frame, elapsed: float = 1.0) -> dict[Any, Estimate]: ...
+
+
+def group_for(factory: TrackerFactory, mapper: Mapper) -> Group:
+    start, options = _parts(factory)
+    return start.group(mapper=mapper, **options) if has_group(factory) else _SideBySide(factory, mapper)
+
+
+def has_group(factory: TrackerFactory) -> bool:
+    """Whether its targets know of each other. A subclass may do something else, so it must say so too."""
+    start, _ = _parts(factory)
+    return isinstance(start, type) and "group" in vars(start)
+
+
+def _parts(factory: TrackerFactory) -> tuple[Any, dict[str, Any]]:
+    return (factory.func, factory.keywords) if isinstance(factory, partial) else (factory, {})
+
+
+def pixels_for(factory: TrackerFactory, picture: Picture) -> Frame:
+    pixels = picture.pixels
+    return picture.rgb() if isinstance(pixels, YuvFrame) and not is_built_in(factory) else pixels
+
+
+class _SideBySide:
+    """Trackers that know nothing of each other, nor of the cuts."""
+
+    def __init__(self, factory: TrackerFactory, mapper: Mapper) -> None:
+        self._factory, self._map = factory, mapper
+        self._trackers: dict[Hashable, Tracking] = {}
+        self._reader: FrameReader | None = None
+        self._scene, self.cut = SceneWatcher(), False
+
+    def add(self, name: Hashable, frame: Frame, box: Box) -> None:
+        self._trackers[name] = self._factory(frame, box)
+
+    def remove(self, name: Hashable) -> None:
+        del self._trackers[name]
+
+    def update(self, frame: Frame, elapsed: float = 1.0) -> dict[Any, Estimate]:
+        self._reader = self._reader or FrameReader(frame)
+        self.cut = self._scene.observe(self._reader.read(frame)).cut
+        options = {} if elapsed == 1 else {"elapsed": elapsed}  # A user's tracker need not take it.
+        each = self._map if len(self._trackers) > 1 else map
+        estimates = each(lambda tracker: tracker.update(frame, **options), self._trackers.values())
+        return dict(zip(self._trackers, estimates, strict=True))

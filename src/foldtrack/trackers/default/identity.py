@@ -1,0 +1,156 @@
+"""Whether what is followed is still the target. Looks seldom prove that, so the way there counts too."""
+
+import math
+from dataclasses import dataclass
+
+from foldtrack.box import Box
+from foldtrack.estimate import State
+from foldtrack.trackers.default.course import Course
+from foldtrack.trackers.default.evidence import VISIBLE_ABOVE, Candidate
+from foldtrack.trackers.default.motion import Motion
+from foldtrack.trackers.default.proposals import size_of
+
+# The log odds that a find needs.
+_AFTER_CUT = 3.0
+_AFTER_LEAVING = 2.5
+_OVER_LOOKALIKE = 1.5
+_NEAR = 1.5
+"""Target sizes from its course. A find that is further off is remote, and must outdo every look-alike."""
+
+_DIP = 1.3
+_CROWD_DIP = 0.7
+"""Log odds. Under these, the box may have stayed on the background, or gone with another target."""
+_GRACE = 15
+"""Frames for which a dip in the open, with nobody near, is not yet worth a person's look."""
+_COMPANY = 50
+"""Frames after meeting another target."""
+
+# What ends a doubt.
+_GOOD_ODDS = 2.0
+_GOOD_LIKENESS = 0.7
+_GOOD_FRAMES = 6
+_SURE_LIKENESS = 0.88
+_SAME_VIEW = 0.7
+"""So similar to a template from before the doubt, it is the target wherever it is."""
+_MOVED = 0.7
+"""Target sizes over the background, which show that the box is not on that."""
+_SLACK, _SLACK_GROWTH, _MOST_SLACK = 0.35, 0.4, 1.2
+"""Target sizes from the old course: at first, more for each size along it, and at most."""
+
+
+@dataclass
+class _Doubt:
+    course: Course | None
+    """As it was when the doubt began, and carried on. A cut ends it."""
+    origin: Box
+    """The place on the background where it began."""
+    templates: int
+    """How many there were."""
+    grace: int = _GRACE
+    grave: bool = False
+    """Whether there is something else that the box is likely to be on."""
+    travel: float = 0.0
+    good_frames: int = 0
+    same_views: int = 0
+
+    def on_course(self, box: Box) -> bool:
+        slack = min(_SLACK + _SLACK_GROWTH * self.travel, _MOST_SLACK)
+        return self.course is not None and self.course.distance(box) < slack
+
+
+class Identity:
+    def __init__(self) -> None:
+        self._lookalike = -math.inf
+        """The best log odds that another target's object has had."""
+        self._company = 0
+        self.give()
+
+    def give(self) -> None:
+        """There is no doubt that this is the target."""
+        self._doubt: _Doubt | None = None
+        self.away = self.cut = self.remote = False
+        self.otherwise = State.LOST
+
+    @property
+    def doubted(self) -> bool:
+        return self._doubt is not None and self._doubt.grace <= 0
+
+    def state(self, visible: bool) -> State:
+        if visible:
+            return State.CHECK if self.doubted else State.SEEN
+        return State.AWAY if self.away else State.LOST
+
+    def least_odds(self, box: Box, course: Course) -> float:
+        """What a find needs: more for an implausible way there, and for look-alikes that have been met."""
+        least = _AFTER_CUT if self.cut else _AFTER_LEAVING if self.away else VISIBLE_ABOVE
+        return max(least, self._lookalike + _OVER_LOOKALIKE) if self._is_remote(box, course) else least
+
+    def in_company(self, met: bool) -> bool:
+        """Call it once a frame. Whether other targets may be taken for this one."""
+        self._company = _COMPANY if met else max(self._company - 1, 0)
+        return self._company > 0 or self._lookalike > 0
+
+    def note_cut(self) -> None:
+        self.cut, self.away, self.otherwise = True, False, State.LOST
+        if self._doubt:
+            self._doubt.course = None
+
+    def note_leaving(self) -> None:
+        self.away = not self.cut
+
+    def note_lookalike(self, log_odds: float) -> None:
+        self._lookalike = max(self._lookalike, log_odds)
+
+    def carry(self, motion: Motion) -> None:
+        """Move on by a frame."""
+        if doubt := self._doubt:
+            doubt.origin = doubt.origin.moved(motion.camera.real, motion.camera.imag)
+            if before := doubt.course:
+                doubt.course = before.predicted(motion.elapsed, motion.carried_by)
+                doubt.travel += before.distance(doubt.course.box)
+
+    def watch(self, log_odds: float, course: Course, templates: int, at_edge: bool, crowded: bool) -> None:
+        """Doubt begins where the target fades, above all at the frame's edge or among others."""
+        if log_odds < _DIP:
+            doubt = self._doubt = self._doubt or _Doubt(course, course.box, templates)
+            if at_edge or (crowded and log_odds < _CROWD_DIP):
+                doubt.grave, doubt.grace = True, 0
+            if at_edge:
+                self.otherwise = State.AWAY
+
+    def note_find(self, box: Box, course: Course, templates: int) -> None:
+        doubt = self._doubt = self._doubt or _Doubt(None if self.cut else course, course.box, templates)
+        self.remote |= self._is_remote(box, course)
+        doubt.grave |= self.remote
+        doubt.grace = doubt.good_frames = doubt.same_views = 0
+        if self.away:
+            self.otherwise = State.AWAY
+
+    def note_sighting(self, candidate: Candidate, at_edge: bool) -> None:
+        self.away = self.cut = False
+        if not (doubt := self._doubt):
+            return
+        box, odds, likeness = candidate.box, candidate.log_odds, candidate.refinement.likeness
+        same_view = candidate.match.similarities[1 : doubt.templates].max() > _SAME_VIEW
+        doubt.same_views = (
+            doubt.same_views + 1 if same_view and odds > max(_GOOD_ODDS, self._lookalike) else 0
+        )
+        doubt.good_frames = (
+            doubt.good_frames + 1
+            if odds > _GOOD_ODDS and (likeness > _GOOD_LIKENESS or not (doubt.grave or _GL))
+            else 0
+        )
+        doubt.grace -= 1
+        moved = math.dist(doubt.origin.centre, box.centre) > _MOVED * size_of(box)
+        unmistakable = likeness > _SURE_LIKENESS and self._lookalike < 0
+        plausible = not at_edge and (doubt.on_course(box) or (moved and unmistakable))
+        if doubt.same_views >= 2 or (
+            doubt.good_frames >= _GOOD_FRAMES and (plausible or (moved and not doubt.grave))
+        ):
+            self.give()
+
+    def _is_remote(self, box: Box, course: Course) -> bool:
+        return self.cut or self.away or course.distance(box) > _NEAR
+
+
+_GL = 0
