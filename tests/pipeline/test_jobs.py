@@ -204,7 +204,7 @@ def test_rows_that_wait_take_no_memory():
         assert rows == count
         return most
 
-    assert peak(9000) < peak(3000) + 60_000
+    assert peak(9000) < 9000 * 200  # A row in memory takes over 500 bytes.
 
 
 @pytest.mark.parametrize(

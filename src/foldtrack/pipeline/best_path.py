@@ -58,12 +58,11 @@ def _in_one_shot(forward: list[Row], backward: list[Row]) -> list[Row]:
     pairs = list(zip(forward, backward, strict=True))
     agree = np.array([a.visible and b.visible and a.box.iou(b.box) >= _AGREEMENT for a, b in pairs])
     keys = np.array([[row.state is State.KEY for row in rows] for rows in (forward, backward)])
-    priors = np.array(
-        [
-            _trust(forward, agree | keys[0], has_goal=keys[1, -1]),
-            _trust(backward[::-1], (agree | keys[1])[::-1], has_goal=keys[0, 0])[::-1],
-        ]
-    )
+    ahead = _trust(forward, agree | keys[0], has_goal=keys[1, -1])
+    back = _trust(backward[::-1], (agree | keys[1])[::-1], has_goal=keys[0, 0])
+    priors, returns = (np.array([one, other[::-1]]) for one, other in zip(ahead, back, strict=True))
+    # A pass that comes through says where the target is, so the other cannot be right too.
+    priors = np.where(returns[::-1] & ~returns, np.minimum(priors, _ADRIFT), priors)
     priors[keys[::-1]], pinned = 0, keys[0] | keys[1]
     for at in np.flatnonzero(agree & ~pinned).tolist():
         pairs[at] = (_blended(*pairs[at], at / max(len(pairs) - 1, 1)),) * 2
@@ -78,12 +77,13 @@ def _in_one_shot(forward: list[Row], backward: list[Row]) -> list[Row]:
             row = row._replace(confidence=min(row.confidence, _CONTESTED))
         rows.append(row)
     for start, stop in _runs(trust.max(axis=0) < _TRUSTED_ABOVE):
-        gap = rows[start:stop]
-        if start > 0 and stop < len(rows) and not any(row.state is State.AWAY for row in gap):
-            confidence = bridge_confidence(rows[start - 1], rows[stop])
-            rows[start:stop] = [_on_path(*pairs[at], path[at], confidence) for at in range(start, stop)]
+        confidence = bridge_confidence(rows[start - 1], rows[stop]) if start > 0 and stop < len(rows) else None
+        away = [sum(row.state is State.AWAY for row in pair) for pair in pairs[start:stop]]
+        # A pass that has strayed may leave the picture without the target.
+        if confidence is None or max(away) >= (2 if confidence > _ADRIFT else 1):
+            rows[start:stop] = map(_doubted, rows[start:stop])
         else:
-            rows[start:stop] = map(_doubted, gap)
+            rows[start:stop] = [_on_path(*pairs[at], path[at], confidence) for at in range(start, stop)]
     return rows
 
 
@@ -107,18 +107,22 @@ def _weighed(shapes: Doubles, priors: Doubles, pinned: Flags) -> tuple[Doubles, 
     return trust, path
 
 
-def _trust(rows: list[Row], anchored: Flags, has_goal: bool) -> Doubles:
-    """The chance that each row of a pass is on the target. Rows are in the order that they were found."""
+def _trust(rows: list[Row], anchored: Flags, has_goal: bool) -> tuple[Doubles, Flags]:
+    """The chance that each row of a pass is on the target, and whether its run comes through.
+
+    Rows are in the order that they were found.
+    """
     confidence = np.array([row.confidence for row in rows])
-    trust = anchored.astype(float)
+    trust, returns = anchored.astype(float), np.zeros(len(rows), bool)
     for start, stop in _runs(np.array([row.visible for row in rows]) & ~anchored):
         comes, goes = start > 0 and anchored[start - 1], stop < len(rows) and anchored[stop]
         hazard = np.cumsum(_HAZARD + 1 - confidence[start:stop])
         strayed, run = hazard / hazard[-1], slice(start, stop)
         misses = has_goal and stop == len(rows)
         if comes and goes:
-            trust[run] = _RETURNS
-        elif comes:
+            trust[run], returns[run] = _RETURNS * np.sqrt(confidence[run]), True
+            continue
+        if comes:
             trust[run] = 1 - strayed * (1.0 if misses else _LOST_ASTRAY * (stop < len(rows)))
             if start == 1:  # A keyframe that others overlap may show more of them than of the target.
                 trust[run] *= 1 - _CROWDED_KEY * rows[1].crowding
@@ -127,7 +131,7 @@ def _trust(rows: list[Row], anchored: Flags, has_goal: bool) -> Doubles:
         else:
             trust[run] = 0.0 if misses else _ADRIFT
         trust[run] *= confidence[run]
-    return trust
+    return trust, returns
 
 
 def _on_path(forward: Row, backward: Row, shape: Doubles, confidence: float) -> Row:

@@ -14,7 +14,7 @@ _SAME_OBJECT = 0.5
 _FOUND_APART = 0.45
 """The share of a find, or of another target, that the two may have in common."""
 _COVERED_ABOVE = 0.2
-_CROWDED_ABOVE = 0.1
+CROWDED_ABOVE = 0.1
 """Shares of a box."""
 
 
@@ -49,7 +49,7 @@ class Choice(NamedTuple):
 
     @property
     def crowded(self) -> bool:
-        return self.crowding > _CROWDED_ABOVE
+        return self.crowding > CROWDED_ABOVE
 
 
 def assign(bids: Sequence[Sequence[Claim]]) -> list[Choice]:

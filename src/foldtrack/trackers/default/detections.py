@@ -1,7 +1,8 @@
 """A detector's boxes start, correct and end targets."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Container, Hashable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 from foldtrack.box import MIN_SIDE, Box, checked_box
 from foldtrack.errors import FoldtrackError
 from foldtrack.estimate import Estimate, State
+from foldtrack.trackers.default.assignment import CROWDED_ABOVE
 from foldtrack.trackers.default.settings import Settings
 from foldtrack.trackers.default.target import Target
 from foldtrack.trackers.options import MAX_TARGETS
@@ -17,16 +19,20 @@ from foldtrack.vision.image import Image
 
 _STARTS_FROM = 0.5
 """A detection with a lower score only corrects a target."""
-_MATCHED_ABOVE = 0.35
-"""IoU."""
-_PART_ABOVE = 0.6
-"""The share of a detection that lies in a target's box, above which it is taken for a part of that target."""
+_MATCHED_ABOVE = 0.25
+_FITS_ABOVE = 0.6
+"""IoU with a target's box. Among others a detection may hold two, so it moves a target only if it fits well."""
+_UNSEEN_WEIGHT, _NEW_WEIGHT = 0.7, 0.3
+"""Of the match of a target that is not visible, and of one that has been detected only once."""
+_RECOGNISED_ABOVE = -2.0
+"""Log odds."""
+_PART_ABOVE, _WEAK_PART_ABOVE = 0.5, 0.1
+"""The share of a detection in a target's box above which it is taken for a part of that."""
+_WEAK_BELOW = 0.9
+"""A share of the best score in the frame."""
 _MISSED_RUNS = 3
-_MISSED_FRAMES = 40
-"""A target ends when the detector has missed it for both this many runs and this many frames."""
-_CONFIRMED_AT = 2
-_RECOGNISED_ABOVE = 1.0
-_MISSED_COST = 0.1
+_MISSED_FRAMES = 60
+"""A target ends once it has been missed for so many runs and, if it was detected twice, so many frames."""
 
 
 class Detection(NamedTuple):
@@ -57,15 +63,13 @@ def checked_detections(rows: ArrayLike, width: int, height: int) -> list[Detecti
 class _Record:
     """Of a target that the detector started."""
 
-    hits: int = 1
+    new: bool = True
     missed_runs: int = 0
     missed_frames: float = 0.0
 
     @property
     def ended(self) -> bool:
-        if self.hits < _CONFIRMED_AT:
-            return self.missed_runs > 0
-        return self.missed_runs >= _MISSED_RUNS and self.missed_frames >= _MISSED_FRAMES
+        return self.missed_runs >= _MISSED_RUNS and (self.new or self.missed_frames >= _MISSED_FRAMES)
 
 
 class Roster:
@@ -78,7 +82,7 @@ class Roster:
 
     def reserve(self, name: Hashable) -> None:
         """A person has given a target of this name."""
-        self._records.pop(name, None)
+        self.forget(name)
         if isinstance(name, str | int):
             self._reserved.add(str(name))
 
@@ -95,45 +99,49 @@ class Roster:
         settings: Settings,
     ) -> None:
         """Change the targets and this frame's estimates in place. An ended target's last one is `away`."""
-        self._records = {name: record for name, record in self._records.items() if name in targets}
-        matches = dict(self._by_place(estimates, detections))
-        for name, detection in self._by_look(image, targets, estimates, detections, matches):
-            matches[name] = detection
-        for name, detection in matches.items():
-            estimates[name] = targets[name].confirm(image, detection.box, estimates[name])
+        matches = dict(self._by_place({name: estimates[name] for name in targets}, detections))
+        matches |= self._by_look(image, targets, detections, matches)
+        for name, (box, _) in matches.items():
+            estimate = estimates[name]
+            crowded = estimate.visible and estimate.crowding > CROWDED_ABOVE
+            if estimate.state is not State.KEY and (not crowded or box.iou(estimate.box) > _FITS_ABOVE):
+                estimates[name] = targets[name].confirm(image, box, estimate.visible)
+        self._end_missed(targets, estimates, matches)
+        for detection in detections:
+            if detection not in matches.values() and _is_new(detection, detections[0], estimates.values()):
+                if len(targets) == MAX_TARGETS:
+                    raise FoldtrackError(f"the detections make over {MAX_TARGETS} targets at once, which is the limit")
+                name = self._new_name()
+                # The detector does its searching.
+                targets[name] = Target(image, detection.box, settings._replace(search=0))
+                self._records[name], estimates[name] = _Record(), Estimate.of(detection.box, 1.0, State.KEY)
+
+    def forget(self, name: Hashable) -> None:
+        self._records.pop(name, None)
+
+    def _end_missed(
+        self, targets: dict[Hashable, Target], estimates: dict[Hashable, Estimate], matches: Container[Hashable]
+    ) -> None:
         for name, record in list(self._records.items()):
             if name in matches:
-                self._records[name] = _Record(record.hits + 1)
+                self._records[name] = _Record(new=False)
                 continue
             record.missed_runs += 1
             if record.ended or estimates[name].state is State.AWAY:
                 estimates[name] = Estimate.of(estimates[name].box, 0.0, State.AWAY)
                 del targets[name], self._records[name]
-        for detection in detections:
-            box = detection.box
-            unexplained = detection not in matches.values() and not any(
-                box.iou(each.box) > _PART_ABOVE for each in estimates.values() if each.visible
-            )
-            if unexplained and detection.score >= _STARTS_FROM and len(targets) < MAX_TARGETS:
-                name = self._new_name()
-                targets[name] = Target(image, box, settings._replace(search=0))
-                self._records[name], estimates[name] = _Record(), Estimate.of(box, 1.0, State.KEY)
 
     def _by_place(
         self, estimates: dict[Hashable, Estimate], detections: list[Detection]
     ) -> Iterator[tuple[Hashable, Detection]]:
         from scipy.optimize import linear_sum_assignment  # It loads slowly, and only a detector needs it.
 
-        names = [name for name, each in estimates.items() if each.state is not State.AWAY]
+        names = [name for name, estimate in estimates.items() if estimate.state is not State.AWAY]
         gains = np.zeros((len(names), len(detections)))
         for row, name in enumerate(names):
-            estimate, record = estimates[name], self._records.get(name)
-            weight = (1.0 if estimate.visible else _LOSTW) * (
-                _TENTW if record and record.hits < _CONFIRMED_AT else 1.0
-            )
-            gains[row] = [
-                weight * max(estimate.box.iou(each.box) - _MATCHED_ABOVE, 0.0) for each in detections
-            ]
+            (own, _, visible), record = estimates[name], self._records.get(name)
+            weight = (1.0 if visible else _UNSEEN_WEIGHT) * (_NEW_WEIGHT if record and record.new else 1.0)
+            gains[row] = [weight * max(own.iou(box) - _MATCHED_ABOVE, 0.0) for box, _ in detections]
         for row, column in zip(*linear_sum_assignment(gains, maximize=True), strict=True):
             if gains[row, column]:
                 yield names[row], detections[column]
@@ -142,10 +150,9 @@ class Roster:
         self,
         image: Image,
         targets: dict[Hashable, Target],
-        estimates: dict[Hashable, Estimate],
         detections: list[Detection],
         matches: dict[Hashable, Detection],
-    ) -> list[tuple[Hashable, Detection]]:
+    ) -> dict[Hashable, Detection]:
         """What is left over goes to the targets that are left over, where they recognise it."""
         spare = [each for each in detections if each not in matches.values()]
         pairs = [
@@ -158,12 +165,15 @@ class Roster:
         for odds, name, detection in sorted(pairs, key=lambda pair: -pair[0]):
             if odds > _RECOGNISED_ABOVE and name not in found and detection not in found.values():
                 found[name] = detection
-        return list(found.items())
+        return found
 
     def _new_name(self) -> str:
-        self._started += 1
-        return self._new_name() if str(self._started) in self._reserved else str(self._started)
+        name = next(name for name in map(str, count(self._started + 1)) if name not in self._reserved)
+        self._started = int(name)
+        return name
 
 
-_LOSTW = 0.7
-_TENTW = 0.5
+def _is_new(detection: Detection, best: Detection, estimates: Iterable[Estimate]) -> bool:
+    box, score = detection
+    most = (_WEAK_PART_ABOVE if score < _WEAK_BELOW * best.score else _PART_ABOVE) * box.w * box.h
+    return score >= _STARTS_FROM and all(box.overlap(each.box) < most for each in estimates if each.visible)

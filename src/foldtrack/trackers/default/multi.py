@@ -60,6 +60,7 @@ class MultiTracker:
     def remove(self, name: Hashable) -> None:
         self._target(name)
         del self._targets[name], self._estimates[name]
+        self._roster.forget(name)
 
     def update(
         self, frame: Frame, elapsed: float = 1.0, *, detections: ArrayLike | None = None

@@ -65,8 +65,8 @@ _FIND_COST = 4.0
 
 _RECOGNISED_WITHIN = 3.0
 """Target sizes from its course, within which a detection is compared with it."""
-_RELEARN_BELOW = 0.7
-"""The IoU with a detection under which the tracker has drifted."""
+_RECOGNITION_COST = 0.5
+"""Of the surprise at its place."""
 
 
 class Proposal(NamedTuple):
@@ -83,7 +83,7 @@ class Target:
         self._settings = settings
         self._appearance = Appearance(image, box, settings.views)
         self._redetection, self._identity = Redetection(), Identity()
-        self._frames, self._covered = 0, False
+        self._frames = 0
         self._start_from(image, box, self._appearance.refiner.given)
 
     def _start_from(self, image: Image, box: Box, answer: Refinement | Floats3) -> None:
@@ -151,11 +151,7 @@ class Target:
         """Take what was chosen: change phase, move, and then learn."""
         candidate = choice.claim.candidate if choice.claim else proposal.followed
         odds, motion, identity = candidate.log_odds, proposal.motion, self._identity
-        self._frames, self._redetection, self._covered = (
-            self._frames + 1,
-            proposal.redetection,
-            choice.covered,
-        )
+        self._frames, self._redetection = self._frames + 1, proposal.redetection
         self._yield_to_others(choice)
         if not choice.claim and odds > VISIBLE_ABOVE:  # It is another's, or not good enough for a find.
             odds = LOST_BELOW - 1
@@ -194,16 +190,14 @@ class Target:
         ):
             return -math.inf
         candidate = self._appearance.examine(image, self._appearance.filters.follow(image, box), self._motion)
-        cost = identity.least_odds(box, course) if identity.cut else _RCOST * course.surprise(box)
+        cost = identity.least_odds(box, course) if identity.cut else _RECOGNITION_COST * course.surprise(box)
         return candidate.log_odds - cost if candidate.box.iou(box) > _APART_BELOW else -math.inf
 
-    def confirm(self, image: Image, box: Box, estimate: Estimate) -> Estimate:
-        """A detector has found the target at this box, in the frame of this estimate."""
+    def confirm(self, image: Image, box: Box, followed: bool) -> Estimate:
+        """A detector has found the target at this box. Its boxes are too rough to learn from."""
         course, motion = self._course, self._motion
-        if (box.iou(estimate.box) < _RELEARN_BELOW or not estimate.visible) and not self._covered:
-            self._appearance.correct(image, box)
         self._start_from(image, box, crop_of(image, box))
-        velocity = motion.velocity if estimate.visible else course.velocity
+        velocity = motion.velocity if followed else course.velocity
         self._motion = self._motion._replace(velocity=velocity, pan=motion.pan)
         if course.distance(box) < _OFF_COURSE:
             self._course = course.corrected(box, 1.0)
@@ -310,4 +304,3 @@ class Target:
                 appearance.filters.reject(distractor, self._settings.negatives * _DISTRACTOR_INTERVAL)
 
 
-_RCOST = 0.5
