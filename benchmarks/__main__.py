@@ -25,6 +25,9 @@ USUAL = {
 }
 PARTS = USUAL | {
     "peers": "default:against_peers",
+    "groups": "groups:identity",
+    "cuts": "groups:cuts",
+    "group-cost": "groups:group_cost",
     "starts": "default:other_starts",
     "ablation": "default:ablation",
     "trackers": "trackers:updates",

@@ -2,6 +2,8 @@
 
 import json
 import sys
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +15,8 @@ from foldtrack.errors import FoldtrackError
 
 if TYPE_CHECKING:
     from foldtrack.evaluation import Results
+    from foldtrack.evaluation.groups import Group
+    from foldtrack.evaluation.tables import Table
 
 MAX_LISTED = 12
 
@@ -43,6 +47,10 @@ def command(
     report: Annotated[
         Path | None, Option(metavar="FOLDER", help="Write an HTML page, plots and raw boxes here.")
     ] = None,
+    groups: Annotated[
+        bool,
+        Option("--groups", help="Score the groups (MOTChallenge's gt.txt), though there are sequences too."),
+    ] = False,
     as_json: Annotated[bool, Option("--json", help="Print every score as JSON, and no table.")] = False,
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -53,9 +61,19 @@ def command(
 ) -> None:
     """Score trackers on labelled footage. An interrupted run resumes."""
     from foldtrack.evaluation import evaluate
+    from foldtrack.evaluation.groups import find_groups
     from foldtrack.evaluation.report import check_report, write_report
 
     trackers = tracker or ["default"]
+    if (found := find_groups(folder)) and (groups or not _holds_sequences(folder)):
+        if report or subset or scheduler or protocol.lower() != "ope":
+            raise FoldtrackError(
+                "groups have no --report, --subset, --scheduler or --protocol: leave those out"
+            )
+        _score_groups(found, trackers, sequence or ["*"], as_json)
+        return
+    if groups:
+        raise FoldtrackError(f"{folder} holds no group: give a folder with a video or img1, and a gt.txt")
     if report:
         check_report(report, trackers)
     with resumable():
@@ -85,27 +103,57 @@ def command(
         )
 
 
+def _holds_sequences(folder: Path) -> bool:
+    from foldtrack.evaluation import find_sequences
+
+    try:
+        return bool(find_sequences(folder).sequences)
+    except FoldtrackError:
+        return False
+
+
+def _score_groups(found: list["Group"], trackers: list[str], names: list[str], as_json: bool) -> None:
+    from foldtrack.evaluation.group_runs import evaluate_groups, group_table
+
+    chosen = [
+        group for group in found if any(fnmatchcase(group.name.lower(), name.lower()) for name in names)
+    ]
+    if not chosen:
+        raise FoldtrackError(
+            f"there is no group {names[0]}: choose from {', '.join(each.name for each in found)}"
+        )
+    with progress_bar("Evaluating", None) as progress:
+        scores = {tracker: evaluate_groups(chosen, tracker, progress=progress) for tracker in trackers}
+    if as_json:
+        print(json.dumps(scores, indent=1))
+    else:
+        _print(
+            f"{len(chosen)} group{'s' * (len(chosen) > 1)}", (group_table(*each) for each in scores.items())
+        )
+
+
 def _print_tables(results: "Results") -> None:
+    from foldtrack.evaluation.tables import summary_tables
+
+    for name, scored in results.sets.items():
+        if scored.trackers:
+            _print(f"{name}: {scored.size}, {results.protocol.upper()}", summary_tables(scored))
+
+
+def _print(heading: str, tables: Iterable["Table"]) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Column, Table
 
-    from foldtrack.evaluation.tables import summary_tables
-
     # Wider than any table: a narrow terminal should wrap a row, and never cut a number.
     console = Console(width=10_000, markup=False, emoji=False, highlight=False)
-    for name, scored in results.sets.items():
-        if not scored.trackers:
-            continue
-        console.print(f"{name}: {scored.size}, {results.protocol.upper()}\n", style="bold")
-        for title, header, rows in summary_tables(scored):
-            columns = [Column(title), *(Column(heading, justify="right") for heading in header[1:])]
-            table = Table(
-                *columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True
-            )
-            for row in rows:
-                table.add_row(*row)
-            console.print(table, "")
+    console.print(f"{heading}\n", style="bold")
+    for title, header, rows in tables:
+        columns = [Column(title), *(Column(heading, justify="right") for heading in header[1:])]
+        table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for row in rows:
+            table.add_row(*row)
+        console.print(table, "")
 
 
 def _print_notes(results: "Results") -> None:

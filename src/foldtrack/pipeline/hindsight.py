@@ -9,7 +9,7 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from foldtrack.estimate import Estimate, State
-from foldtrack.formats.tracks import DOUBTFUL_BELOW, Row
+from foldtrack.formats.tracks import Row
 from foldtrack.pipeline.bridges import LONGEST, bridge_confidence, bridged, shapes_of
 from foldtrack.pipeline.stretches import Stretch
 
@@ -106,7 +106,7 @@ def _clear_proven(slots: list[_Slot]) -> None:
     """Slots are in the order that they were tracked. A proof holds for all that was followed up to it."""
     if slots[-1].row.state is State.SEEN:
         for slot in reversed(slots[:-1]):
-            if slot.row.state is not State.CHECK or slot.row.confidence < DOUBTFUL_BELOW:
+            if slot.row.state is not State.CHECK:
                 return
             slot.row = slot.row.revised(Estimate.of(slot.row.box, slot.row.confidence, State.SEEN))
 

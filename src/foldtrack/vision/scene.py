@@ -20,8 +20,10 @@ _OTHER_COLOURS_BELOW = 0.85
 """Bhattacharyya's coefficient. A fast pan or a zoom loses the detail, but keeps the colours."""
 _UNRELATED_BELOW = 0.18
 """With so little correlation, after a frame that had much, even the same colours are another shot."""
-_CAMERA_ABOVE = 0.4
-"""With less correlation the shift is not the whole picture's."""
+_CAMERA_ABOVE = 0.8
+"""With less correlation, a shift may be that of something large in the picture."""
+_JUMP_ABOVE, _JUMP_CELLS = 0.5, 3.0
+"""A long shift, as of a scrolled page, is believed with less."""
 _LEAST_SHIFT = 0.1
 """Cells. A smaller one is noise, or the pull of what moves in a still picture."""
 
@@ -77,7 +79,7 @@ class SceneWatcher:
         before = earlier[span - 1]
         dx, dy, correlation = best_shift(before.detail, after.detail)
         self._correlation = correlation if span == 1 else 0.0
-        if correlation > _CAMERA_ABOVE:
+        if correlation > (_JUMP_ABOVE if math.hypot(dx, dy) > _JUMP_CELLS else _CAMERA_ABOVE):
             return _moved(image, before, after, dx, dy)._replace(span=span)
         if (
             correlation < _SAME_SHOT_ABOVE

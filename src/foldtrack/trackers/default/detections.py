@@ -110,7 +110,9 @@ class Roster:
         for detection in detections:
             if detection not in matches.values() and _is_new(detection, detections[0], estimates.values()):
                 if len(targets) == MAX_TARGETS:
-                    raise FoldtrackError(f"the detections make over {MAX_TARGETS} targets at once, which is the limit")
+                    raise FoldtrackError(
+                        f"the detections make over {MAX_TARGETS} targets at once, which is the limit"
+                    )
                 name = self._new_name()
                 # The detector does its searching.
                 targets[name] = Target(image, detection.box, settings._replace(search=0))
@@ -120,7 +122,10 @@ class Roster:
         self._records.pop(name, None)
 
     def _end_missed(
-        self, targets: dict[Hashable, Target], estimates: dict[Hashable, Estimate], matches: Container[Hashable]
+        self,
+        targets: dict[Hashable, Target],
+        estimates: dict[Hashable, Estimate],
+        matches: Container[Hashable],
     ) -> None:
         for name, record in list(self._records.items()):
             if name in matches:

@@ -18,7 +18,7 @@ _NEAR = 1.5
 """Target sizes from its course. A find that is further off is remote, and must outdo every look-alike."""
 
 _DIP = 1.3
-_CROWD_DIP = 0.7
+_CROWD_DIP = 0.4
 """Log odds. Under these, the box may have stayed on the background, or gone with another target."""
 _GRACE = 15
 """Frames for which a dip in the open, with nobody near, is not yet worth a person's look."""
@@ -26,14 +26,15 @@ _COMPANY = 50
 """Frames after meeting another target."""
 
 # What ends a doubt.
-_GOOD_ODDS = 2.0
-_GOOD_LIKENESS = 0.7
-_GOOD_FRAMES = 6
-_SURE_LIKENESS = 0.88
+_GOOD_ODDS = 1.5
+_GOOD_LIKENESS = 0.78
+_GOOD_FRAMES = 4
+_SURE_LIKENESS, _REMOTE_LIKENESS = 0.88, 0.94
 _SAME_VIEW = 0.7
 """So similar to a template from before the doubt, it is the target wherever it is."""
 _MOVED = 0.7
 """Target sizes over the background, which show that the box is not on that."""
+_TELLING_TRAVEL = 0.5
 _SLACK, _SLACK_GROWTH, _MOST_SLACK = 0.35, 0.4, 1.2
 """Target sizes from the old course: at first, more for each size along it, and at most."""
 
@@ -48,21 +49,23 @@ class _Doubt:
     """How many there were."""
     grace: int = _GRACE
     grave: bool = False
-    """Whether there is something else that the box is likely to be on."""
+    """Whether the box may well be on a look-alike."""
     travel: float = 0.0
     good_frames: int = 0
     same_views: int = 0
 
     def on_course(self, box: Box) -> bool:
-        slack = min(_SLACK + _SLACK_GROWTH * self.travel, _MOST_SLACK)
-        return self.course is not None and self.course.distance(box) < slack
+        """To stay put says little, since the background does so too."""
+        if self.course is None or (self.grave and self.travel < _TELLING_TRAVEL):
+            return False
+        return self.course.distance(box) < min(_SLACK + _SLACK_GROWTH * self.travel, _MOST_SLACK)
 
 
 class Identity:
     def __init__(self) -> None:
         self._lookalike = -math.inf
         """The best log odds that another target's object has had."""
-        self._company = 0
+        self._company, self._met = 0, False
         self.give()
 
     def give(self) -> None:
@@ -88,6 +91,7 @@ class Identity:
     def in_company(self, met: bool) -> bool:
         """Call it once a frame. Whether other targets may be taken for this one."""
         self._company = _COMPANY if met else max(self._company - 1, 0)
+        self._met |= met
         return self._company > 0 or self._lookalike > 0
 
     def note_cut(self) -> None:
@@ -113,8 +117,9 @@ class Identity:
         """Doubt begins where the target fades, above all at the frame's edge or among others."""
         if log_odds < _DIP:
             doubt = self._doubt = self._doubt or _Doubt(course, course.box, templates)
-            if at_edge or (crowded and log_odds < _CROWD_DIP):
-                doubt.grave, doubt.grace = True, 0
+            doubt.grave |= (crowded or self._company > 0) and log_odds < _CROWD_DIP
+            if at_edge or doubt.grave:
+                doubt.grace = 0
             if at_edge:
                 self.otherwise = State.AWAY
 
@@ -131,26 +136,22 @@ class Identity:
         if not (doubt := self._doubt):
             return
         box, odds, likeness = candidate.box, candidate.log_odds, candidate.refinement.likeness
-        same_view = candidate.match.similarities[1 : doubt.templates].max() > _SAME_VIEW
-        doubt.same_views = (
-            doubt.same_views + 1 if same_view and odds > max(_GOOD_ODDS, self._lookalike) else 0
-        )
-        doubt.good_frames = (
-            doubt.good_frames + 1
-            if odds > _GOOD_ODDS and (likeness > _GOOD_LIKENESS or not (doubt.grave or _GL))
-            else 0
+        # At the edge, the latest templates may already show the background.
+        similarity = candidate.match.similarities[1 : 2 if at_edge else doubt.templates].max()
+        same_view = similarity > _SAME_VIEW and odds > max(_GOOD_ODDS, self._lookalike)
+        # With nobody about, other colours are more likely another light than another object.
+        good = odds > _GOOD_ODDS and (likeness > _GOOD_LIKENESS or not (doubt.grave or self._met))
+        doubt.same_views, doubt.good_frames = (
+            (doubt.same_views + 1) * same_view,
+            (doubt.good_frames + 1) * good,
         )
         doubt.grace -= 1
         moved = math.dist(doubt.origin.centre, box.centre) > _MOVED * size_of(box)
-        unmistakable = likeness > _SURE_LIKENESS and self._lookalike < 0
-        plausible = not at_edge and (doubt.on_course(box) or (moved and unmistakable))
-        if doubt.same_views >= 2 or (
-            doubt.good_frames >= _GOOD_FRAMES and (plausible or (moved and not doubt.grave))
-        ):
+        sure = _REMOTE_LIKENESS if self.remote else _SURE_LIKENESS
+        unmistakable = not doubt.grave or (likeness > sure and self._lookalike < 0)
+        plausible = (not at_edge or doubt.grace > 0) and (doubt.on_course(box) or (moved and unmistakable))
+        if doubt.same_views > 1 or (doubt.good_frames >= _GOOD_FRAMES and plausible):
             self.give()
 
     def _is_remote(self, box: Box, course: Course) -> bool:
         return self.cut or self.away or course.distance(box) > _NEAR
-
-
-_GL = 0

@@ -19,8 +19,8 @@ _SURE_RATE = 0.05
 _LEAST_SIDE = 5.0
 _MOST_FRAMES = 1.2
 _LEAST_IN_VIEW = 0.25
-_NEAR_EDGE = 1.1
-"""A multiple of the box."""
+_NEAR_EDGE = 0.15
+"""Of the box's shorter side."""
 _AWAY_BELOW = 0.8
 """The share of a lost box that is in the frame."""
 
@@ -106,8 +106,8 @@ class Motion(NamedTuple):
 
     def touches_edge(self, box: Box) -> bool:
         """Whether the target, at its whole size, comes near the frame's edge."""
-        near = self.at_sure_size(box).joined(box).scaled(_NEAR_EDGE, _NEAR_EDGE)
-        return near.overlap(self.frame) < 0.999 * near.w * near.h
+        x, y, w, h = self.at_sure_size(box).joined(box)
+        return min(x, y, self.frame.w - x - w, self.frame.h - y - h) < _NEAR_EDGE * min(w, h)
 
     def has_left(self) -> bool:
         """Whether the target, at its whole size, reaches well over the frame's edge."""
