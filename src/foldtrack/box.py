@@ -33,6 +33,13 @@ class Box(NamedTuple):
         """The box grown about its centre."""
         return Box.around(*self.centre, self.w * sx, self.h * sy)
 
+    def bounds(self, angle: float | None) -> "Box":
+        """The upright box around this one, once it is turned by so many degrees about its centre."""
+        if not angle:
+            return self
+        cos, sin = abs(math.cos(math.radians(angle))), abs(math.sin(math.radians(angle)))
+        return Box.around(*self.centre, self.w * cos + self.h * sin, self.w * sin + self.h * cos)
+
     def overlap(self, other: "Box") -> float:
         """The area that two boxes share."""
         w = min(self.x + self.w, other.x + other.w) - max(self.x, other.x)

@@ -138,10 +138,20 @@ class TrackTable:
 
     @cached_property
     def corners(self) -> NDArray[np.float64]:
-        """Left, top, right, bottom."""
+        """Left, top, right, bottom; of the upright box around one that is turned."""
         corners = self.boxes.copy()
         corners[:, 2:] += corners[:, :2]
+        if len(turned := np.flatnonzero(np.nan_to_num(self.angles))):
+            outlines = self.outlines(turned)
+            corners[turned] = np.hstack([outlines.min(axis=1), outlines.max(axis=1)])
         return corners
+
+    def outlines(self, rows: slice | NDArray[np.intp]) -> NDArray[np.float64]:
+        """Rows x 4 x 2: the corners of each box as it is turned, clockwise from its own top left."""
+        x, y, w, h = self.boxes[rows].T[..., None]
+        turns = np.exp(-1j * np.radians(np.nan_to_num(self.angles[rows])))[:, None]
+        points = x + w / 2 + 1j * (y + h / 2) + turns * (w * (-1, 1, 1, -1) + 1j * h * (-1, -1, 1, 1)) / 2
+        return np.stack([points.real, points.imag], axis=-1)
 
     @property
     def rows(self) -> "Rows":
