@@ -26,14 +26,15 @@ class Segmenter:
         self._refiners = {row.id: self._refiners[row.id] for row in rows if row.id in self._refiners}
         masks = {}
         for row in rows:
-            if not (row.visible and row.box.overlap(Box(0, 0, image.width, image.height))):
+            box = row.box.bounds(row.angle)
+            if not (row.visible and box.overlap(Box(0, 0, image.width, image.height))):
                 continue
             refiner = self._refiners.get(row.id)
-            if refiner and (found := refiner.refine(crop_of(image, row.box))).presence > _KNOWN_ABOVE:
+            if refiner and (found := refiner.refine(crop_of(image, box))).presence > _KNOWN_ABOVE:
                 refiner.learn(found)
             else:
                 # The row says that the target is here, so a view that is not recognised starts afresh.
-                refiner = self._refiners[row.id] = Refiner(image, row.box)
+                refiner = self._refiners[row.id] = Refiner(image, box)
                 found = refiner.given
-            masks[row.id] = found.mask(row.box, row.box)
+            masks[row.id] = found.mask(box, box)
         return masks

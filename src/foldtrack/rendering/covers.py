@@ -105,7 +105,7 @@ class Covers:
         targets = np.flatnonzero(~self._away[self._latest] & (table.first <= frame <= table.last))
         here = self._latest[targets]
         before, after = self._before[here], self._after[here]
-        spanned = self._bounds(np.stack([before, here, after]))
+        spanned = table.corners[np.stack([before, here, after])]
         spans = np.hstack([spanned[..., :2].min(axis=0), spanned[..., 2:].max(axis=0)])
 
         sizes = (spanned[..., 2:] - spanned[..., :2]).max(axis=0)
@@ -123,16 +123,6 @@ class Covers:
         table = self._table
         frames = np.maximum(table.frames[later] - table.frames[earlier], 1)
         return np.abs(table.boxes[later, :2] - table.boxes[earlier, :2]) / frames[:, None]
-
-    def _bounds(self, rows: Integers) -> Doubles:
-        """The upright corners around boxes that may be turned."""
-        sizes, turns = (
-            self._table.boxes[rows, 2:],
-            np.radians(np.nan_to_num(self._table.angles[rows]))[..., None],
-        )
-        centres = self._table.boxes[rows, :2] + sizes / 2
-        halves = (sizes * np.abs(np.cos(turns)) + sizes[..., ::-1] * np.abs(np.sin(turns))) / 2
-        return np.concatenate([centres - halves, centres + halves], axis=-1)
 
 
 def stretches(firsts: Integers, lasts: Integers) -> Integers:

@@ -73,7 +73,7 @@ def _chosen(table: TrackTable, rows: Integers, flagged: np.ndarray) -> Integers:
 
 
 def _draw(sheet: Image.Image, frame: Image.Image, row: Row, left: int, top: int) -> None:
-    x, y, w, h = row.box.scaled(CONTEXT, CONTEXT)
+    x, y, w, h = row.box.bounds(row.angle).scaled(CONTEXT, CONTEXT)
     x0, y0 = min(max(x, 0), frame.width - 1), min(max(y, 0), frame.height - 1)
     x1, y1 = max(min(x + w, frame.width), x0 + 1), max(min(y + h, frame.height), y0 + 1)
     scale = (SIDE - GAP) / max(x1 - x0, y1 - y0)
