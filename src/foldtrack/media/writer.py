@@ -28,6 +28,16 @@ LEAST_TICKS = 60_000
 _LIMITED_RANGE = 1
 
 
+def pixel_aspect_of(source: Source) -> Fraction:
+    """A pixel's width over its height, once the picture is upright."""
+    if not (isinstance(source, VideoFile) and source.paths):
+        return Fraction(1)
+    with av.open(str(source.paths[0].absolute())) as container:
+        aspect = video_stream(container, source.name).sample_aspect_ratio or 1
+    stored = Fraction(aspect.numerator, aspect.denominator)
+    return 1 / stored if source.picture(0).rotation % 180 else stored
+
+
 class VideoWriter:
     """Takes one canvas for each of the source's frames in a range. Only picture and sound reach the file."""
 
@@ -44,14 +54,11 @@ class VideoWriter:
         self._last = frames[-1]
         self._durations: dict[int, int] = {}
         self._sound: Soundtrack | None = None
-        self.pixel_aspect = Fraction(1)
+        self.pixel_aspect = pixel_aspect_of(source)
         ticks = rate.numerator
         if isinstance(source, VideoFile):
             container = opened.enter_context(av.open(str(source.paths[0].absolute())))
             video, first = video_stream(container, source.name), source.picture(0)
-            aspect = video.sample_aspect_ratio or 1
-            stored = Fraction(aspect.numerator, aspect.denominator)
-            self.pixel_aspect = 1 / stored if first.rotation % 180 else stored
             ticks = (video.time_base or rate).denominator
             origin = getattr(first.video_frame, "time", None) or 0.0
             self._sound = Soundtrack(container, output, origin + self._start)
