@@ -20,6 +20,7 @@ from foldtrack.errors import FoldtrackError
 from foldtrack.estimate import Estimate, State
 
 if TYPE_CHECKING:
+    from foldtrack.measuring import measure
     from foldtrack.pipeline import track, track_targets
     from foldtrack.trackers.atomic import AtomicTracker
     from foldtrack.trackers.default import MultiTracker, Tracker
@@ -34,6 +35,7 @@ __all__ = [
     "MultiTracker",
     "State",
     "Tracker",
+    "measure",
     "track",
     "track_targets",
 ]
@@ -44,6 +46,7 @@ _HOMES = {
     "MRCT": "foldtrack.trackers.mrct",
     "MultiTracker": "foldtrack.trackers.default",
     "Tracker": "foldtrack.trackers.default",
+    "measure": "foldtrack.measuring",
     "track": "foldtrack.pipeline",
     "track_targets": "foldtrack.pipeline",
 }

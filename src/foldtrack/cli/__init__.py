@@ -11,7 +11,7 @@ import typer
 
 from foldtrack.errors import FoldtrackError
 
-VERBS = ("track", "render", "export", "batch", "eval", "ui")
+VERBS = ("track", "render", "export", "measure", "batch", "eval", "ui")
 
 app = typer.Typer(
     help="Follow an object through video from one box.",

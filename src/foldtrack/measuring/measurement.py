@@ -1,0 +1,194 @@
+"""A whole track's motion, and the files that show it."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from foldtrack.errors import FoldtrackError
+from foldtrack.estimate import State
+from foldtrack.files import PathLike, check_output, replacing
+from foldtrack.formats.table import as_text_cell, format_row
+from foldtrack.formats.track_table import TracksLike, TrackTable
+from foldtrack.measuring.calibration import PIXELS, Calibration, Numbers, calibrated, parsed
+from foldtrack.measuring.motion import Motion, derivatives, is_oversmoothed
+from foldtrack.measuring.plot import check_plot, draw
+from foldtrack.measuring.sightings import Sightings, sightings_of
+from foldtrack.outcome import listed_frames
+from foldtrack.pipeline.paths import WIDEST, run_starts
+from foldtrack.vision.arrays import Doubles
+
+SMOOTHING = 0.3
+"""Seconds, but no fewer and no more than these frames:"""
+_USUAL_FRAMES = 7, 41
+_LEAST_FRAMES = 3
+_MOST_LISTED = 12
+
+COLUMNS = "frame time id state x y vx vy speed ax ay angle angular_velocity unit smooth"
+
+
+@dataclass(frozen=True)
+class Measurement:
+    motions: dict[str, Motion]
+    unit: str
+    """Of length. Time is in seconds."""
+    smooth: float
+    """The width of the fit behind the derivatives, in seconds."""
+    notes: list[str]
+    """Sentences for the user."""
+    inputs: list[Path]
+
+    def __getitem__(self, name: str) -> Motion:
+        return self.motions[name]
+
+    def lines(self) -> Iterator[str]:
+        """Of the CSV file: a target at a time, so that a spreadsheet can chart a block of rows."""
+        yield format_row(COLUMNS.split())
+        ending = self.unit, f"{self.smooth:.6g}"
+        for name, each in self.motions.items():
+            numbers = each.position, each.velocity, each.speed, each.acceleration
+            table = np.column_stack([*numbers, each.angle, each.angular_velocity]) + 0.0
+            for frame, time, state, row in zip(each.frames, each.times, each.states, table, strict=True):
+                cells = ("" if math.isnan(value) else f"{value:.8g}" for value in row.tolist())
+                yield format_row([frame, f"{time:.9g}", as_text_cell(name), state, *cells, *ending])
+
+    def write(self, output: PathLike) -> None:
+        check_output(output, self.inputs)
+        with replacing(output) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+            file.writelines(self.lines())
+
+    def plot(self, output: PathLike) -> None:
+        """Draw the paths and the curves as PNG, SVG or PDF."""
+        check_plot(output, self.inputs)
+        with replacing(output) as partial:
+            draw(self.motions, self.unit, self.smooth).savefig(partial)
+
+
+def measure(
+    tracks: TracksLike,
+    *,
+    scale: Numbers | None = None,
+    plane: Iterable[Numbers] | None = None,
+    unit: str | None = None,
+    origin: Numbers | None = None,
+    rate: float | None = None,
+    relative_to: str | None = None,
+    smooth: float | None = None,
+    targets: Iterable[str] | None = None,
+) -> Measurement:
+    """The motion of each box's centre in `tracks`, which are a track file or its rows.
+
+    Args:
+        scale: Two pixels and their true distance: "X1,Y1,X2,Y2=1.5m", or those five numbers.
+        plane: Four or more pixels with their true places on a plane: each "X,Y=U,Vm", or those four numbers.
+        unit: Of the true lengths, if they do not say. By default "m", or "px" without any.
+        origin: The pixel that is 0, 0. By default the plane's own, or else the centre of `relative_to`, or
+            else the picture's bottom left corner.
+        rate: Frames a second at which the footage was captured, if the rows' times are not true.
+        relative_to: A target that stands still in the world. Pixels are then those of its first keyframe.
+        smooth: The width of the fit behind the derivatives, in seconds. Raising it lowers their noise, and
+            rounds off quick changes.
+        targets: The names to measure, if not all.
+    """
+    calibration = calibrated(scale, plane, unit)
+    zero = None if origin is None else parsed("origin", origin, "X,Y", "320,400")[0]
+    if rate is not None and not 1e-9 < rate < 1e12:
+        raise FoldtrackError(f"the rate is {rate:g}: give the frames that were captured in a second")
+    chosen = None if targets is None else [targets] if isinstance(targets, str) else list(targets)
+    table = TrackTable(tracks, chosen and [*chosen, *filter(None, [relative_to])])
+    sightings = dict(zip(table.names, sightings_of(table), strict=True))
+    landmark = None if relative_to is None else _landmark(table, sightings, relative_to)
+    if zero is None and plane is None:
+        corner = [0.0, table.origins[0].height if table.origins else 0.0]
+        zero = landmark.centres[landmark.key].tolist() if landmark else corner
+    if zero is not None:
+        calibration = calibration.from_origin(zero)
+
+    times = table.frames / rate if rate else table.times
+    interval = _interval(table, times)
+    width, states = _width(smooth, interval), np.empty(len(times), object)
+    for state in State:
+        states[table.in_state(state)] = state
+    motions = {}
+    for (name, seen), rows in zip(sightings.items(), table.rows_by_target(), strict=True):
+        if name != relative_to:
+            position, angle = _in_world(seen.relative_to(landmark) if landmark else seen, calibration)
+            own, starts = times[rows], run_starts(table, rows, np.ones(len(rows), bool))
+            velocity, acceleration = derivatives(own, position, starts, width)
+            spin = derivatives(own, angle[:, None], starts, width)[0, :, 0]
+            motions[name] = Motion(
+                seen.frames, own, states[rows].tolist(), position, velocity, acceleration, angle, spin, starts
+            )
+    notes = list(_notes(motions, calibration, width, interval))
+    return Measurement(motions, calibration.unit, width, notes, table.paths)
+
+
+def _landmark(table: TrackTable, sightings: dict[str, Sightings], name: str) -> Sightings:
+    if name not in sightings:
+        raise FoldtrackError(
+            f"{table.label} has no target {name!r}: choose from {', '.join(table.names[:20])}"
+        )
+    if len(sightings) == 1:
+        raise FoldtrackError(f"there is only {name} to measure: track what moves relative to it as well")
+    if np.isnan(sightings[name].sizes).all():
+        raise FoldtrackError(f"{name} is never visible, so nothing is relative to it: track it again")
+    return sightings[name]
+
+
+def _in_world(seen: Sightings, calibration: Calibration) -> tuple[Doubles, Doubles]:
+    placed = np.isfinite(calibration.mapped(seen.centres)[:, 0])
+    zero = seen.key if placed[seen.key] else int(placed.argmax())
+    return calibration.mapped(seen.centres), calibration.turned(seen.centres, seen.angles, zero)
+
+
+def _interval(table: TrackTable, times: Doubles) -> float:
+    """The usual time between a target's rows."""
+    steps = np.concatenate([np.diff(times[rows]) for rows in table.rows_by_target()])
+    if (steps <= 0).any():
+        raise FoldtrackError(f"the times in {table.label} do not rise with the frames: give --rate")
+    return float(np.median(steps)) if len(steps) else 1.0
+
+
+def _width(smooth: float | None, interval: float) -> float:
+    if smooth is None:
+        return float(np.clip(SMOOTHING / interval, *_USUAL_FRAMES)) * interval
+    least, most = _LEAST_FRAMES * interval, WIDEST * interval
+    if not 0.99 * least <= smooth <= 1.01 * most:
+        raise FoldtrackError(
+            f"a fit takes {_LEAST_FRAMES} to {WIDEST} frames: "
+            f"give --smooth from {least:.3g} to {most:.3g} seconds"
+        )
+    return smooth
+
+
+def _notes(
+    motions: dict[str, Motion], calibration: Calibration, width: float, interval: float
+) -> Iterator[str]:
+    unit = calibration.unit
+    yield f"Lengths are in {unit}{', since no scale was given' * (unit == PIXELS)}; times are in seconds."
+    yield (
+        f"Positions are raw. Derivatives are of a parabola fitted over {width:.3g} s "
+        f"({width / interval:.0f} frames); --smooth sets that."
+    )
+    if calibration.misfit > 1e-9:
+        yield f"The known points fit one plane to within {calibration.misfit:.2g} {unit}."
+    remarks = [
+        f"  {name}: {text}" for name, each in motions.items() for text in _remarks(each, width, interval)
+    ]
+    yield from remarks[:_MOST_LISTED]
+    if len(remarks) > _MOST_LISTED:
+        yield f"  and {len(remarks) - _MOST_LISTED} more such notes"
+
+
+def _remarks(motion: Motion, width: float, interval: float) -> Iterator[str]:
+    states = np.array(motion.states)
+    for words, flags in (
+        ("not measured", np.isnan(motion.position[:, 0]) & (states != State.AWAY)),
+        ("may be another object", states == State.CHECK),
+    ):
+        if flags.any():
+            yield f"{words} in frames {listed_frames((each, each) for each in motion.frames[flags].tolist())}"
+    if is_oversmoothed(motion, width, interval):
+        yield "it changes course faster than the fit, so its derivatives are too low: give a smaller --smooth"

@@ -1,0 +1,60 @@
+"""One target's motion: raw positions, and derivatives from a smoothing fit."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foldtrack.vision.arrays import Doubles, Integers
+from foldtrack.vision.local_fit import local_fit
+
+_NARROWEST = 5
+"""Frames. So narrow a fit leaves little but noise."""
+_OVER_NOISE = 3.0
+_OF_MOVEMENT = 0.1
+"""A fit is too wide if it misses the positions by this many times their noise, and this share of their
+movement within one window."""
+
+
+class Motion(NamedTuple):
+    """An entry for each of the target's rows, which is NaN where nothing was measured. Vectors are x, y."""
+
+    frames: Integers
+    times: Doubles
+    states: list[str]
+    position: Doubles
+    velocity: Doubles
+    acceleration: Doubles
+    angle: Doubles
+    """Degrees from the x axis toward the y axis, from 0 at the first keyframe."""
+    angular_velocity: Doubles
+    """Degrees a second."""
+    starts: NDArray[np.bool_]
+    """Whether each is the first after a loss or a cut."""
+
+    @property
+    def speed(self) -> Doubles:
+        return np.hypot(*self.velocity.T)
+
+
+def derivatives(times: Doubles, values: Doubles, starts: NDArray[np.bool_], width: float) -> Doubles:
+    """The first and the second, of rows of values. Nothing is fitted across a row of NaN."""
+    known, found = np.isfinite(values).all(axis=1), np.full((2, *values.shape), np.nan)
+    breaks = starts | ~np.roll(known, 1)
+    found[:, known] = local_fit(times[known], values[known], breaks[known], width)[1:]
+    return found
+
+
+def is_oversmoothed(motion: Motion, width: float, interval: float) -> bool:
+    """Whether the fit flattens real movement, as of a quick vibration."""
+    known = np.isfinite(motion.velocity[:, 0])
+    if known.sum() < 2 * _NARROWEST:
+        return False
+    times, places, starts = motion.times[known], motion.position[known], motion.starts[known]
+    noise, missed = (
+        np.median(np.hypot(*(local_fit(times, places, starts, each).values - places).T))
+        for each in (_NARROWEST * interval, width)
+    )
+    return bool(
+        missed > max(_OVER_NOISE * noise, _OF_MOVEMENT * width * np.median(motion.speed[known]), 1e-9)
+    )
