@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.footage import ffmpeg
 from benchmarks.timing import call, keep_to_one_core, table
-from foldtrack.exporting import FORMATS, SUFFIXES, export
+from foldtrack.exporting import EDITORS, FORMATS, SUFFIXES, export
 from foldtrack.formats.tracks import Row, write_tracks
 from foldtrack.media.source import open_source
 from foldtrack.media.writer import ENCODING
@@ -56,7 +56,7 @@ def measure(name, width, height, frames):
         return [seconds(job, f"{count}.csv") for count in TARGETS]
 
     encode = seconds(ffmpeg, f"-i clip.mp4 -vf {TONE_MAP if hdr else 'null'} {ENCODE} floor.mp4")
-    for effect in ["blur"] if hdr else EFFECTS:
+    for effect in ["blur"] if hdr else [each for each in EFFECTS if each not in ("stabilise", "pin")]:
         crop = f"-i clip.mp4 -vf crop=ih*9/16:ih:x=n {ENCODE} floor.mp4"
         floor = seconds(ffmpeg, crop) if effect == "follow" else encode
         times = ours(lambda tracks, effect=effect: render(clip, tracks, "out.mp4", effect))
@@ -68,7 +68,7 @@ def measure(name, width, height, frames):
     decode = seconds(ffmpeg, "-i clip.mp4 -f null -")
     jpeg = seconds(ffmpeg, "-i clip.mp4 -q:v 2 %d.jpg")
     png = seconds(ffmpeg, "-i clip.mp4 -pred mixed -compression_level 1 %d.png")
-    for format in FORMATS:
+    for format in [each for each in FORMATS if each not in EDITORS]:
         output = format + SUFFIXES[format]
         yield format, decode, ours(lambda tracks, f=format, o=output: export(tracks, o, f, source=clip)), None
     for format in ("coco", "yolo"):

@@ -13,7 +13,7 @@ from foldtrack.exporting import Format, export
 def command(
     tracks: Annotated[Path, Argument(metavar="TRACKS", help="A track file.")],
     format: Annotated[
-        Format, Option(case_sensitive=False, help="MOTChallenge, CVAT for video, COCO, YOLO or DAVIS.")
+        Format, Option(case_sensitive=False, help="Labels for training, or keyframes for a video editor.")
     ],
     output: Annotated[
         Path, Option("--output", "-o", help="A file; a folder for yolo, davis or with --images.")
@@ -25,8 +25,24 @@ def command(
     masks: Annotated[
         bool, Option("--masks", help="COCO and YOLO: outline each target inside its box.")
     ] = False,
+    target: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Use only this target; repeat it for more.")
+    ] = None,
+    smooth: Annotated[
+        float | None, Option(metavar="SECONDS", help="mlt and aftereffects: smooth the path so much.")
+    ] = None,
 ) -> None:
-    """Write tracks as labels for other tools."""
+    """Write tracks as labels or keyframes for other tools."""
     with progress_bar("Exporting", None) as advance:
-        outcome = export(tracks, output, format, source=source, images=images, masks=masks, progress=advance)
+        outcome = export(
+            tracks,
+            output,
+            format,
+            source=source,
+            images=images,
+            masks=masks,
+            targets=target or None,
+            smooth=smooth,
+            progress=advance,
+        )
     print(*outcome.notes, sep="\n", file=sys.stderr)

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from foldtrack.cli.progress import progress_bar
 from foldtrack.errors import FoldtrackError
-from foldtrack.rendering import MARGIN, Effect, Lost, Shape, Untracked, render
+from foldtrack.rendering import MARGIN, Effect, Lost, Place, Shape, Untracked, render
 
 
 def command(
@@ -18,7 +18,9 @@ def command(
     output: Annotated[Path, Option("--output", "-o", help="The .mp4 file to write.")],
     effect: Annotated[
         Effect,
-        Option(help="Draw boxes or masks, hide the targets (and nothing else), or crop to follow them."),
+        Option(
+            help="Draw or hide the targets (and nothing else), follow them, hold one still, or pin to them."
+        ),
     ] = "boxes",
     target: Annotated[
         list[str] | None, Option(metavar="NAME", help="Use only this target; repeat it for more.")
@@ -33,9 +35,22 @@ def command(
     ] = "whole",
     shape: Annotated[Shape, Option(help="Hiding: the outline of each cover.")] = "box",
     aspect: Annotated[str, Option(metavar="W:H", help="Follow: the shape of the crop.")] = "9:16",
-    zoom: Annotated[float, Option(help="Follow: crop this many times closer.")] = 1.0,
+    zoom: Annotated[
+        float | None,
+        Option(help="Follow: crop this many times closer. Usually 1, unless that crops nothing."),
+    ] = None,
+    image: Annotated[Path | None, Option(help="Pin: the picture to carry.")] = None,
+    text: Annotated[str | None, Option(help="Pin: the words to carry.")] = None,
+    place: Annotated[
+        Place | None, Option(help="Pin: where by the box. A picture is on it, and words are above it.")
+    ] = None,
+    size: Annotated[float, Option(help="Pin: this many times as large as usual.")] = 1.0,
+    smooth: Annotated[
+        float | None,
+        Option(metavar="SECONDS", help="Pin: smooth the path so much. Stabilise: follow so smooth a path."),
+    ] = None,
 ) -> None:
-    """Write a video with the targets drawn, hidden or followed."""
+    """Write a video with the targets drawn, hidden, followed or held still."""
     ratio = _ratio(aspect)
     with progress_bar("Rendering", None) as advance:
         outcome = render(
@@ -50,6 +65,11 @@ def command(
             shape=shape,
             aspect=ratio,
             zoom=zoom,
+            image=image,
+            text=text,
+            place=place,
+            size=size,
+            smooth=smooth,
             progress=advance,
         )
     print(*outcome.notes, sep="\n", file=sys.stderr)

@@ -45,11 +45,14 @@ def dataset(labels: Labels) -> Files:
 
 def _boxes(labels: Labels, name: str, rows: NDArray[np.intp], count: int) -> Iterator[str]:
     """A box that is outside follows every run of frames, or CVAT would interpolate across the gap."""
-    placed = {row.frame: (row.visible, corners) for _, row, corners in labels.clipped(rows, occluded=True)}
+    placed = {row.frame: (row, corners) for _, row, corners in labels.clipped(rows, occluded=True)}
     ending = f'keyframe="1" z_order="0"><attribute name="name">{escape(name)}</attribute></box>\n'
-    for frame, (visible, (left, top, right, bottom)) in placed.items():
+    for frame, (row, corners) in placed.items():
+        # A turned box is given upright and whole, with its clockwise turn.
+        left, top, right, bottom = (row.x, row.y, row.x + row.w, row.y + row.h) if row.angle else corners
         rest = f'xtl="{left:.3f}" ytl="{top:.3f}" xbr="{right:.3f}" ybr="{bottom:.3f}"'
-        rest += f' occluded="{int(not visible)}" {ending}'
+        rest += f' rotation="{round(-row.angle, 3) % 360:.3f}"' if row.angle else ""
+        rest += f' occluded="{int(not row.visible)}" {ending}'
         yield f'    <box frame="{frame}" outside="0" {rest}'
         if frame + 1 not in placed and frame + 1 < count:
             yield f'    <box frame="{frame + 1}" outside="1" {rest}'

@@ -8,7 +8,7 @@ from pathlib import Path
 from PIL import Image
 
 from foldtrack.estimate import State
-from foldtrack.exporting import SUFFIXES, coco, cvat, davis, mot, yolo
+from foldtrack.exporting import EDITORS, SUFFIXES, coco, cvat, davis, mot, yolo
 from foldtrack.exporting.folder import replacing_folder
 from foldtrack.exporting.labels import Labels, track_numbers
 from foldtrack.files import check_output, replacing
@@ -69,7 +69,29 @@ def export_table(
         if not passes:
             advance()
     written = len(frames) - len(damaged)
-    return Outcome(written, _notes(table, output, format, written) + damage_notes(damaged))
+    return Outcome(written, _notes(table, output, format, written, masks) + damage_notes(damaged))
+
+
+def export_keyframes(
+    table: TrackTable,
+    output: Path,
+    format: str,
+    source: SourceLike,
+    smooth: float | None,
+    progress: Progress | None,
+) -> Outcome:
+    from foldtrack.exporting import aftereffects, mlt, timeline  # They load PyAV.
+
+    footage, frames = open_fitting(source, table), table.last + 1 - table.first
+    check_output(output, [*table.paths, *footage.paths])
+    with replacing(output) as path:
+        _write(
+            path,
+            (mlt if format == "mlt" else aftereffects).document(timeline.Timeline(table, footage, smooth)),
+        )
+        if progress:
+            progress(frames, frames)
+    return Outcome(frames, _notes(table, output, format, frames))
 
 
 def _undecodable(footage: Source, frames: range, advance: Callable[[], None]) -> list[int]:
@@ -126,10 +148,13 @@ def _write_images(
     return sorted(damaged)
 
 
-def _notes(table: TrackTable, output: Path, format: str, frames: int) -> list[str]:
+def _notes(table: TrackTable, output: Path, format: str, frames: int, masks: bool = False) -> list[str]:
     notes = [f"Wrote {frames} frame{'s' * (frames > 1)} to {output}."]
     if lost := int(table.in_state(State.LOST).sum()):
-        notes.append(f"Rows in which a target is lost have no label: {lost} of {len(table.rows)}.")
+        thing = "keyframe" if format in EDITORS else "label"
+        notes.append(f"Rows in which a target is lost have no {thing}: {lost} of {len(table.rows)}.")
+    if format == "yolo" and not masks and yolo.is_oriented(table):
+        notes.append("The boxes are turned, so these are oriented boxes: train an OBB model on them.")
     numbers = (davis.object_numbers if format == "davis" else track_numbers)(table.names)
     if format in ("mot", "davis") and any(name != str(number) for name, number in numbers.items()):
         listed = ", ".join(f"{number} is {name}" for name, number in numbers.items())

@@ -45,4 +45,5 @@ def _placed(table: TrackTable) -> Iterator[Row]:
 
 
 def _box(row: Row, numbers: dict[str, int]) -> str:
-    return f"{row.frame + 1},{numbers[row.id]},{row.x + 1:.3f},{row.y + 1:.3f},{row.w:.3f},{row.h:.3f}"
+    x, y, w, h = row.box.bounds(row.angle)
+    return f"{row.frame + 1},{numbers[row.id]},{x + 1:.3f},{y + 1:.3f},{w:.3f},{h:.3f}"

@@ -1,11 +1,15 @@
-"""YOLO detection or segmentation, in the folders that Ultralytics expects."""
+"""YOLO detection, oriented boxes or segmentation, in the folders that Ultralytics expects."""
 
 import json
 from collections.abc import Iterator
 from pathlib import PurePath
 
+import numpy as np
+
 from foldtrack.exporting.labels import Files, Labels
 from foldtrack.exporting.polygons import joined, polygons
+from foldtrack.formats.track_table import TrackTable
+from foldtrack.vision.arrays import Doubles
 
 
 def image_path(labels: Labels, frame: int) -> str:
@@ -19,16 +23,30 @@ def dataset(labels: Labels) -> Files:
         f"  {place}: {json.dumps(name, ensure_ascii=False)}\n" for place, name in enumerate(labels.classes)
     ]
     yield "data.yaml", iter(["train: images/train\nval: images/train\nnames:\n", *names])
+    lines = _outlines if labels.masks else _oriented if is_oriented(labels.table) else _boxes
     for frame in labels.frames:
-        lines = _outlines(labels, frame) if labels.masks else _boxes(labels, frame)
-        yield f"labels/train/{PurePath(labels.image_name(frame)).stem}.txt", lines
+        yield f"labels/train/{PurePath(labels.image_name(frame)).stem}.txt", lines(labels, frame)
+
+
+def is_oriented(table: TrackTable) -> bool:
+    return bool(np.isfinite(table.angles).any())
 
 
 def _outlines(labels: Labels, frame: int) -> Iterator[str]:
-    masks, size = labels.next_masks(), (labels.footage.width, labels.footage.height)
+    masks = labels.next_masks()
     for _, row, corners in labels.clipped(labels.table.rows_at(frame)):
-        points = joined(polygons(masks[row.id], corners)) / size
-        yield f"{labels.class_places[row.id]} {' '.join(map('{:.6f}'.format, points.ravel().tolist()))}\n"
+        yield _polygon(labels, row.id, joined(polygons(masks[row.id], corners)))
+
+
+def _oriented(labels: Labels, frame: int) -> Iterator[str]:
+    for place, row, _ in labels.clipped(labels.table.rows_at(frame)):
+        yield _polygon(labels, row.id, labels.table.outlines(np.array([place]))[0])
+
+
+def _polygon(labels: Labels, name: str, points: Doubles) -> str:
+    """Ultralytics drops an image that has a point outside it."""
+    shares = (points / (labels.footage.width, labels.footage.height)).clip(0, 1)
+    return f"{labels.class_places[name]} {' '.join(map('{:.6f}'.format, shares.ravel().tolist()))}\n"
 
 
 def _boxes(labels: Labels, frame: int) -> Iterator[str]:

@@ -9,6 +9,7 @@ from foldtrack.errors import FoldtrackError
 from foldtrack.estimate import State
 from foldtrack.formats.track_table import TrackTable
 from foldtrack.media.canvas import Canvas
+from foldtrack.outcome import listed_frames
 from foldtrack.rendering import paint
 from foldtrack.vision.arrays import Doubles, Integers
 
@@ -20,14 +21,27 @@ WIDEST_SMOOTHING = 120.0
 
 PULLS = 4
 
+UNCROPPED_ABOVE = 0.7
+"""A window with more of the frame's area than this has no room to follow anything."""
+SUBJECT_SHARE = 0.4
+MOST_ZOOM = 3.0
+"""Where a zoom is chosen, the subject fills this share of the window's side, unless that takes more."""
+
 
 class Follower:
     """Cuts the largest window of a shape (columns over rows), divided by `zoom`, out of each frame."""
 
-    def __init__(self, table: TrackTable, first: Canvas, shape: float, zoom: float) -> None:
+    def __init__(self, table: TrackTable, first: Canvas, shape: float, zoom: float | None) -> None:
         width, height = first.size
         largest = min(width, height * shape), min(height, width / shape)
-        window = np.array([max(2, 2 * round(side / zoom / 2)) for side in largest])
+        self.notes = lost_notes(table, "the crop only glides or waits")
+        if zoom is None and largest[0] * largest[1] > UNCROPPED_ABOVE * width * height:
+            zoom = _fitting_zoom(table, largest)
+            self.notes.append(
+                f"The picture has about this shape already, so the zoom is {zoom:g}, "
+                f"{'from the size of the box' if zoom > 1 else 'as the subject fills it'}; --zoom sets it."
+            )
+        window = np.array([max(2, 2 * round(side / (zoom or 1) / 2)) for side in largest])
         self._window = Canvas(window[0], window[1], first.tagged_colours())
         self._first = table.first
         self._path = camera_path(table, window, np.array(first.size))
@@ -39,16 +53,39 @@ class Follower:
         return self._window
 
 
-def camera_path(table: TrackTable, window: Integers, frame_size: Integers) -> Doubles:
-    """The window's top-left corner in each frame from the first row to the last. It jumps with each cut."""
+def lost_notes(table: TrackTable, consequence: str) -> list[str]:
+    """The frames in which no target has a place, and those in which one may be another object."""
+    frames, notes = np.arange(table.first, table.last + 1), []
+    lost = np.setdiff1d(frames, table.frames[table.visible | table.in_state(State.HIDDEN)])
+    if listed := listed_frames((frame, frame) for frame in lost.tolist()):
+        notes.append(f"The subject is lost or away in frames {listed}, where {consequence}.")
+    doubted = np.unique(table.frames[table.in_state(State.CHECK)])
+    if listed := listed_frames((frame, frame) for frame in doubted.tolist()):
+        notes.append(f"It may be another object in frames {listed}.")
+    return notes
+
+
+def _fitting_zoom(table: TrackTable, largest: tuple[float, float]) -> float:
+    _, subject = _subject(table)
+    sides = np.percentile(subject[:, 2:] - subject[:, :2], 90, axis=0)
+    return round(float(np.clip(SUBJECT_SHARE * (largest / sides).min(), 1, MOST_ZOOM)), 1)
+
+
+def _subject(table: TrackTable) -> tuple[Integers, Doubles]:
+    """The frames in which any target has a place, and the corners around them all."""
     placed = table.visible | table.in_state(State.HIDDEN)
     if not placed.any():
         raise FoldtrackError("no target is ever visible, so there is nothing to follow: track it again")
     seen, starts = np.unique(table.frames[placed], return_index=True)
     corners = table.corners[placed]
-    together = np.hstack(
+    return seen, np.hstack(
         [np.minimum.reduceat(corners[:, :2], starts), np.maximum.reduceat(corners[:, 2:], starts)]
     )
+
+
+def camera_path(table: TrackTable, window: Integers, frame_size: Integers) -> Doubles:
+    """The window's top-left corner in each frame from the first row to the last. It jumps with each cut."""
+    seen, together = _subject(table)
     paths = []
     for start, stop in pairwise(np.unique([table.first, *table.cuts, table.last + 1])):
         frames, own = np.arange(start, stop), slice(*seen.searchsorted((start, stop)))

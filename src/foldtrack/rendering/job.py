@@ -15,7 +15,7 @@ from foldtrack.media.spherical import projection_of
 from foldtrack.media.writer import writing_video
 from foldtrack.outcome import Outcome, Progress, damage_notes, reporting
 from foldtrack.pipeline.fit import open_fitting
-from foldtrack.rendering import HIDING, Lost, Shape, Untracked
+from foldtrack.rendering import HIDING, Lost, Place, Shape, Untracked
 from foldtrack.rendering.hiding import Hider, Hiding, open_ends
 from foldtrack.rendering.overlay import Overlay
 
@@ -26,9 +26,14 @@ class Look(NamedTuple):
     effect: str
     margin: float
     aspect: float
-    zoom: float
+    zoom: float | None
     lost: Lost
     shape: Shape
+    image: Path | None
+    text: str | None
+    place: Place | None
+    size: float
+    smooth: float | None
 
     def painter(
         self, table: TrackTable, first: Canvas, pixel_aspect: Fraction
@@ -40,7 +45,17 @@ class Look(NamedTuple):
             from foldtrack.rendering.masks import MaskOverlay  # It alone loads the network.
 
             return MaskOverlay(table, first)
-        from foldtrack.rendering.follow import Follower  # It alone loads SciPy.
+        # These alone load SciPy.
+        if self.effect == "stabilise":
+            from foldtrack.rendering.stabilise import Stabiliser
+
+            return Stabiliser(table, first, self.smooth)
+        if self.effect == "pin":
+            from foldtrack.rendering.pin import Pinner, read_sticker
+
+            content = read_sticker(self.image) if self.image else self.text or ""
+            return Pinner(table, first, content, self.place, self.size, self.smooth)
+        from foldtrack.rendering.follow import Follower
 
         return Follower(table, first, self.aspect / pixel_aspect, self.zoom)
 
@@ -54,11 +69,13 @@ def render_table(
     progress: Progress | None,
 ) -> Outcome:
     footage = open_fitting(source, table)
-    check_output(output, [*footage.paths, *table.paths])
+    check_output(output, [*footage.paths, *table.paths, *filter(None, [look.image])])
     whole = range(footage.count())
     frames = range(table.first, table.last + 1) if untracked == "cut" else whole
     # A crop is flat video.
-    projection = projection_of(None if look.effect == "follow" else footage.picture(0).video_frame)
+    projection = projection_of(
+        None if look.effect in ("follow", "stabilise") else footage.picture(0).video_frame
+    )
     hider = None
     if look.effect in HIDING:
         if not untracked:
@@ -83,7 +100,8 @@ def render_table(
             paint = paint or look.painter(table, canvas, writer.pixel_aspect)
             writer.write(picture, paint(canvas, picture.index))
     notes = [f"Wrote {len(frames)} frame{'s' * (len(frames) > 1)} to {output}.", *damage_notes(damaged)]
-    return Outcome(len(frames), notes + (hider.notes(frames, footage.times(), footage.rate) if hider else []))
+    notes += hider.notes(frames, footage.times(), footage.rate) if hider else getattr(paint, "notes", [])
+    return Outcome(len(frames), notes)
 
 
 def _check_tracked(table: TrackTable, whole: range) -> None:

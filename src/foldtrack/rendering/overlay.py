@@ -61,14 +61,27 @@ class Overlay:
         targets, corners = targets[shown], corners[shown]
         dashes = np.where(visible[shown], 0.0, 3 * self._pen)
         labels = self._label_corners(targets, corners, *canvas.size)
+        upright = np.isnan(self._table.angles[rows][shown])
+        turned = [self._strokes(row) for row in rows.start + np.flatnonzero(shown)[~upright]]
         for (plane, step), colours in zip(canvas.planes, self._colours, strict=True):
             paint.trails(plane, self._paths, colours, self._pen / step, 1 / step)
-            paint.outlines(plane, corners / step, colours[targets], dashes / step, self._pen / step)
+            values, pen = colours[targets], self._pen / step
+            paint.outlines(plane, corners[upright] / step, values[upright], dashes[upright] / step, pen)
+            for strokes, value in zip(turned, values[~upright], strict=True):
+                paint.segments(plane, strokes / step, value, pen)
             if step == 1:
                 paint.stamps(plane, labels, self._sheet, self._label_starts[targets])
             else:
                 paint.blocks(plane, labels // step, colours[targets])
         return canvas
+
+    def _strokes(self, row: int) -> Doubles:
+        """The lines of a turned box, with a tick into its top so that the turn can be read."""
+        [corners] = self._table.outlines(np.array([row]))
+        edges, top = np.roll(corners, -1, axis=0) - corners, corners[:2].mean(axis=0)
+        parts = [(0, 1)] if self._table.visible[row] else np.arange(10).reshape(5, 2) / 9
+        sides = [np.hstack([corners + start * edges, corners + stop * edges]) for start, stop in parts]
+        return np.vstack([*sides, [*top, *(top + edges[1] / 8)]])
 
     def _label_corners(self, targets: Integers, corners: Doubles, width: int, height: int) -> Integers:
         """Above each box, but inside the frame, and on even pixels so that colour and text line up."""

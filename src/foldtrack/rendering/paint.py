@@ -4,7 +4,16 @@ import math
 
 import numpy as np
 
-from foldtrack.vision.arrays import Bytes2, Doubles1, Doubles2, Doubles3, Floats2, Integers1, Integers2
+from foldtrack.vision.arrays import (
+    Bytes2,
+    Complex,
+    Doubles1,
+    Doubles2,
+    Doubles3,
+    Floats2,
+    Integers1,
+    Integers2,
+)
 from foldtrack.vision.kernels import inlined, kernel, subroutine
 
 Plane = Bytes2
@@ -107,6 +116,15 @@ def _line(plane: Plane, x0: float, y0: float, x1: float, y1: float, pen: float, 
 
 
 @kernel
+def segments(plane: Plane, ends: Doubles2, value: float, pen: float) -> None:
+    """Draw a line for each row of x0, y0, x1, y1."""
+    for index in range(len(ends)):
+        x0, y0, x1, y1 = ends[index, 0], ends[index, 1], ends[index, 2], ends[index, 3]
+        if x0 != x1 or y0 != y1:
+            _line(plane, x0, y0, x1, y1, pen, value)
+
+
+@kernel
 def trails(plane: Plane, paths: Doubles3, values: Doubles1, pen: float, scale: float) -> None:
     """Draw paths, times `scale`, that thin out from their first point and end at a NaN."""
     length = paths.shape[1]
@@ -205,3 +223,31 @@ def crop(plane: Plane, left: float, top: float, window: Plane) -> None:
         for x in range(width):
             value = e * mixed[x] + f * mixed[x + 1] + g * mixed[x + 2] + h * mixed[x + 3] + np.float32(0.5)
             line[x] = min(max(np.int32(value), 0), 255)
+
+
+@kernel
+def warp(plane: Plane, corner: Complex, step: Complex, window: Plane) -> None:
+    """Fill `window` from a turned rectangle, whose top left is `corner` and whose pixels are `step` across.
+
+    Points are x + iy. The plane's border is replicated.
+    """
+    last_row, last_column = plane.shape[0] - 1, plane.shape[1] - 1
+    for row in range(window.shape[0]):
+        start = corner + step * complex(0.5, row + 0.5)
+        for column in range(window.shape[1]):
+            x = min(max(start.real + column * step.real - 0.5, 0.0), last_column) + 0.0
+            y = min(max(start.imag + column * step.imag - 0.5, 0.0), last_row) + 0.0
+            x0, y0 = int(x), int(y)
+            a, b, c, d = _cubic_weights(x - x0)
+            i, j = np.uint64(max(x0 - 1, 0)), np.uint64(x0)
+            k, m = np.uint64(min(x0 + 1, last_column)), np.uint64(min(x0 + 2, last_column))
+            value, down = np.float32(0.5), _cubic_weights(y - y0)
+            for tap in range(4):
+                at = np.uint64(min(max(y0 - 1 + tap, 0), last_row))
+                value += down[tap] * (
+                    a * np.float32(plane[at, i])
+                    + b * np.float32(plane[at, j])
+                    + c * np.float32(plane[at, k])
+                    + d * np.float32(plane[at, m])
+                )
+            window[row, column] = min(max(np.int32(value), 0), 255)

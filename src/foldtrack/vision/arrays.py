@@ -28,3 +28,6 @@ Bytes3 = Annotated[NDArray[np.uint8], types.uint8[:, :, ::1]]
 
 Single = Annotated[float, types.float32]
 """A number that a kernel takes in single precision, so that it does not widen a whole loop."""
+
+Complex = Annotated[complex, types.complex128]
+"""A point x + iy, or the turn and stretch that multiplying by it makes."""
