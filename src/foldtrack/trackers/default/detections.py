@@ -1,6 +1,6 @@
 """A detector's boxes start, correct and end targets."""
 
-from collections.abc import Container, Hashable, Iterable, Iterator
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count
 from typing import NamedTuple
@@ -75,7 +75,8 @@ class _Record:
 class Roster:
     """Keeps the books on targets that a detector started. Those that a person gave are never ended."""
 
-    def __init__(self) -> None:
+    def __init__(self, new_target: Callable[[Image, Box, Settings], Target]) -> None:
+        self._new_target = new_target
         self._records: dict[Hashable, _Record] = {}
         self._reserved: set[str] = set()
         self._started = 0
@@ -110,17 +111,22 @@ class Roster:
         for detection in detections:
             if detection not in matches.values() and _is_new(detection, detections[0], estimates.values()):
                 if len(targets) == MAX_TARGETS:
-                    raise FoldtrackError(f"the detections make over {MAX_TARGETS} targets at once, which is the limit")
+                    raise FoldtrackError(
+                        f"the detections make over {MAX_TARGETS} targets at once, which is the limit"
+                    )
                 name = self._new_name()
                 # The detector does its searching.
-                targets[name] = Target(image, detection.box, settings._replace(search=0))
+                targets[name] = self._new_target(image, detection.box, settings._replace(search=0))
                 self._records[name], estimates[name] = _Record(), Estimate.of(detection.box, 1.0, State.KEY)
 
     def forget(self, name: Hashable) -> None:
         self._records.pop(name, None)
 
     def _end_missed(
-        self, targets: dict[Hashable, Target], estimates: dict[Hashable, Estimate], matches: Container[Hashable]
+        self,
+        targets: dict[Hashable, Target],
+        estimates: dict[Hashable, Estimate],
+        matches: Container[Hashable],
     ) -> None:
         for name, record in list(self._records.items()):
             if name in matches:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from foldtrack.box import BoxLike, checked_box
+from foldtrack.box import Box, BoxLike, checked_box
 from foldtrack.errors import FoldtrackError
 from foldtrack.estimate import Estimate, State
 from foldtrack.frame import Frame
@@ -29,7 +29,7 @@ class MultiTracker:
     def __init__(self, *, mapper: Callable[..., Iterable[Any]] = map, **options: Any) -> None:
         self._settings, self._map = Settings.checked(**options), mapper
         self._reader: FrameReader | None = None
-        self._scene, self._roster = SceneWatcher(), Roster()
+        self._scene, self._roster = SceneWatcher(), Roster(self._new_target)
         self._targets: dict[Hashable, Target] = {}
         self._estimates: dict[Hashable, Estimate] = {}
         self.cut = False
@@ -44,7 +44,7 @@ class MultiTracker:
         if name in self._targets:
             self._targets[name].correct(image, checked)
         elif len(self._targets) < MAX_TARGETS:
-            self._targets[name] = Target(image, checked, self._settings)
+            self._targets[name] = self._new_target(image, checked, self._settings)
         else:
             raise FoldtrackError(f"there are already {MAX_TARGETS} targets, which is the limit: remove some")
         self._roster.reserve(name)
@@ -101,6 +101,9 @@ class MultiTracker:
         assert self._reader
         width, height = self._reader.width, self._reader.height
         return mask.pixels(width, height) if mask else np.zeros((height, width), bool)
+
+    def _new_target(self, image: Image, box: Box, settings: Settings) -> Target:
+        return Target(image, box, settings)
 
     def _read(self, frame: Frame) -> Image:
         self._reader = self._reader or FrameReader(frame)

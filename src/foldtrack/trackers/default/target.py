@@ -302,5 +302,3 @@ class Target:
             distractor, self._redetection = self._redetection.distractor(image, appearance, box)
             if distractor:
                 appearance.filters.reject(distractor, self._settings.negatives * _DISTRACTOR_INTERVAL)
-
-
