@@ -34,6 +34,7 @@ PARTS = USUAL | {
     "sources": "sources:kinds",
     "memory": "jobs:memory",
     "hiding": "hiding:leaks",
+    "rigid": "rigid:figures",
     "outputs": "outputs:effects_and_exports",
 }
 

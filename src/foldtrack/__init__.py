@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from foldtrack.trackers.atomic import AtomicTracker
     from foldtrack.trackers.default import MultiTracker, Tracker
     from foldtrack.trackers.mrct import MRCT
+    from foldtrack.trackers.rigid import RigidTracker
 
 __all__ = [
     "MRCT",
@@ -33,6 +34,7 @@ __all__ = [
     "Estimate",
     "FoldtrackError",
     "MultiTracker",
+    "RigidTracker",
     "State",
     "Tracker",
     "measure",
@@ -45,6 +47,7 @@ _HOMES = {
     "AtomicTracker": "foldtrack.trackers.atomic",
     "MRCT": "foldtrack.trackers.mrct",
     "MultiTracker": "foldtrack.trackers.default",
+    "RigidTracker": "foldtrack.trackers.rigid",
     "Tracker": "foldtrack.trackers.default",
     "measure": "foldtrack.measuring",
     "track": "foldtrack.pipeline",

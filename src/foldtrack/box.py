@@ -40,6 +40,21 @@ class Box(NamedTuple):
         cos, sin = abs(math.cos(math.radians(angle))), abs(math.sin(math.radians(angle)))
         return Box.around(*self.centre, self.w * cos + self.h * sin, self.w * sin + self.h * cos)
 
+    def oval_bounds(self, angle: float) -> "Box":
+        """The upright box around the oval in this one, once that is turned: as a person would draw it."""
+        cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
+        w, h = math.hypot(self.w * cos, self.h * sin), math.hypot(self.w * sin, self.h * cos)
+        return Box.around(*self.centre, w, h)
+
+    def on_axes(self, angle: float, like: "Box") -> "Box":
+        """The box, shaped about as `like` is, that fills this upright one once it is turned."""
+        if not angle:
+            return self
+        bounds, share = like.oval_bounds(angle), math.cos(math.radians(angle)) ** 2
+        across, down = self.w / bounds.w, self.h / bounds.h
+        w, h = like.w * across**share * down ** (1 - share), like.h * down**share * across ** (1 - share)
+        return Box.around(*self.centre, w, h)
+
     def overlap(self, other: "Box") -> float:
         """The area that two boxes share."""
         w = min(self.x + self.w, other.x + other.w) - max(self.x, other.x)

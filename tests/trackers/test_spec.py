@@ -20,7 +20,7 @@ def test_options_are_typed_and_survive_pickling():
 @pytest.mark.parametrize(
     ("spec", "message"),
     [
-        ("csrt", "no tracker 'csrt': give default, mrct, atomic"),
+        ("csrt", "no tracker 'csrt': give default, rigid, mrct, atomic"),
         ("mrct:speed=9", "'speed=9' is no option of mrct"),
         ("no_such_module:Thing", "cannot load"),
         ("math:pi", "is no tracker"),

@@ -18,7 +18,8 @@ def command(
     jobs: Annotated[Path, Argument(metavar="JOBS", help="A CSV file with source, and box or boxes.")],
     output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="Where the track files go.")],
     tracker: Annotated[
-        str, Option(metavar="NAME", help="default, mrct or atomic; NAME:OPTION=VALUE,... sets options.")
+        str,
+        Option(metavar="NAME", help="default, rigid, mrct or atomic; NAME:OPTION=VALUE,... sets options."),
     ] = "default",
     workers: Workers = None,
     scheduler: Scheduler = None,

@@ -26,7 +26,7 @@ def command(
         list[str] | None,
         Option(
             metavar="NAME",
-            help="default, mrct or atomic, with :OPTION=VALUE,...; csrt, kcf, dlib or "
+            help="default, rigid, mrct or atomic, with :OPTION=VALUE,...; csrt, kcf, dlib or "
             "nanotrack:models=FOLDER; module:callable; or a folder of stored boxes. "
             "Repeat it to compare the first with the others.",
         ),

@@ -48,7 +48,8 @@ def command(
     ] = None,
     every: Annotated[int, Option(min=1, metavar="N", help="Run the detector on every Nth frame.")] = 1,
     tracker: Annotated[
-        str, Option(metavar="NAME", help="default, mrct or atomic; NAME:OPTION=VALUE,... sets options.")
+        str,
+        Option(metavar="NAME", help="default, rigid, mrct or atomic; NAME:OPTION=VALUE,... sets options."),
     ] = "default",
     output: Annotated[
         Path | None, Option("--output", "-o", help="The track file; without it, standard output.")

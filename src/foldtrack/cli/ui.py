@@ -19,7 +19,7 @@ def command(
         typer.Option(help="The box file to go on from and to save edits in.  [default: SOURCE.boxes.csv]"),
     ] = None,
     tracker: Annotated[
-        str, typer.Option(help="default, mrct, atomic or module:callable, with options after a colon.")
+        str, typer.Option(help="default, rigid, mrct, atomic or module:callable, with options after a colon.")
     ] = "default",
     fps: Annotated[
         float | None, typer.Option(help="Frames a second, in place of the source's own times.")

@@ -12,6 +12,7 @@ from foldtrack.trackers import TrackerFactory
 
 BUILT_IN = {
     "default": "foldtrack.trackers.default:Tracker",
+    "rigid": "foldtrack.trackers.rigid:RigidTracker",
     "mrct": "foldtrack.trackers.mrct:MRCT",
     "atomic": "foldtrack.trackers.atomic:AtomicTracker",
 }

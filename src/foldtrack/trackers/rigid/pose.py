@@ -1,0 +1,53 @@
+"""Where a rigid target is, and the pyramid of the pixels around it."""
+
+import cmath
+import math
+from typing import NamedTuple
+
+from foldtrack.box import Box
+from foldtrack.vision.arrays import Floats1, Floats2
+from foldtrack.vision.image import Image
+from foldtrack.vision.similarity import halved, soft_grey
+
+
+class Pose(NamedTuple):
+    """The point z from the centre of the keyframe's box is now at `centre + stretch * z`."""
+
+    centre: complex
+    stretch: complex = 1 + 0j
+
+    def twist_from(self, earlier: "Pose") -> complex:
+        """The logarithm of the growth, and the clockwise turn in radians as its imaginary part."""
+        return cmath.log(self.stretch / earlier.stretch)
+
+    def bounds(self, sides: complex) -> Box:
+        """The upright box around a rectangle that had these sides in the keyframe."""
+        size = abs(self.stretch)
+        box = Box.around(self.centre.real, self.centre.imag, size * sides.real, size * sides.imag)
+        return box.bounds(math.degrees(cmath.phase(self.stretch)))
+
+
+class Pyramid(NamedTuple):
+    corner: complex
+    spacing: int
+    """The frame's pixels in one of the finest level's."""
+    levels: list[Floats2]
+
+    @classmethod
+    def of(cls, image: Image, region: Box, spacing: int, count: int, mix: Floats1) -> "Pyramid":
+        """Its pixels are whole blocks of the frame's, so that nothing is interpolated twice."""
+        unit = 1 << count
+        x, y = math.floor(region.x), math.floor(region.y)
+        columns, rows = (math.ceil(side / spacing / unit) * unit for side in region[2:])
+        whole = Box(float(x), float(y), float(columns * spacing), float(rows * spacing))
+        levels = [soft_grey(image, whole, rows, columns, mix)]
+        while len(levels) < count:
+            levels.append(halved(levels[-1]))
+        return cls(complex(x, y), spacing, levels)
+
+    def grid(self, pose: Pose, level: int, cell: float) -> tuple[complex, complex]:
+        """The centre and step at a level, for a grid whose finest cells spanned so many keyframe pixels."""
+        return (pose.centre - self.corner) / (self.spacing << level), pose.stretch * cell / self.spacing
+
+    def pose(self, centre: complex, step: complex, level: int, cell: float) -> Pose:
+        return Pose(self.corner + centre * (self.spacing << level), step * self.spacing / cell)

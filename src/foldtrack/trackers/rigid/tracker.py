@@ -1,0 +1,61 @@
+"""The rigid tracker for one target, and the group that runs it."""
+
+from typing import Any
+
+from foldtrack.box import Box, BoxLike
+from foldtrack.estimate import Estimate
+from foldtrack.frame import Frame
+from foldtrack.trackers.default.multi import MultiTracker
+from foldtrack.trackers.default.settings import Settings
+from foldtrack.trackers.options import within
+from foldtrack.trackers.rigid.target import RigidTarget
+from foldtrack.vision.image import Image
+
+_NAME = "target"
+
+
+class RigidGroup(MultiTracker):
+    def __init__(self, *, turn: bool = True, **options: Any) -> None:
+        super().__init__(**options)
+        self._turn = bool(within("turn", turn, False, True))
+        self.first_angle = 0.0 if turn else None
+
+    def _new_target(self, image: Image, box: Box, settings: Settings) -> RigidTarget:
+        return RigidTarget(image, box, settings, self._turn)
+
+
+class RigidTracker:
+    """Follows the place, size and angle of something that does not bend, to a small fraction of a pixel.
+
+    Each frame is aligned with the given view, so nothing drifts. An estimate's `angle` is in degrees,
+    anticlockwise on screen, from 0 in the first frame and not wrapped; its box turns by that about its centre.
+
+    Args:
+        search: Places searched in each frame while the target is lost. Raising it finds the target sooner
+            and makes those frames slower; with 0 it is only found near where it was expected.
+        turn: Follow the angle. Otherwise the box stays upright, and there is no angle.
+        resize: Follow the size. Otherwise the box keeps it.
+    """
+
+    group = RigidGroup
+    """What the pipeline runs in its place."""
+
+    def __init__(
+        self,
+        frame: Frame,
+        box: BoxLike,
+        *,
+        search: int = Settings().search,
+        turn: bool = True,
+        resize: bool = True,
+    ) -> None:
+        self._group = RigidGroup(search=search, turn=turn, resize=resize)
+        self._group.add(_NAME, frame, box)
+
+    def update(self, frame: Frame, elapsed: float = 1.0) -> Estimate:
+        """Find the target in a frame `elapsed` usual intervals after the last."""
+        return self._group.update(frame, elapsed)[_NAME]
+
+    def correct(self, frame: Frame, box: BoxLike) -> None:
+        """Take this upright box's view in place of the first. The angle goes on from what it was."""
+        self._group.add(_NAME, frame, box)

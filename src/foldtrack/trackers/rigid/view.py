@@ -1,0 +1,166 @@
+"""The keyframe's view of a target. It never changes, so errors cannot add up; only the trust in its parts does."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from foldtrack.box import Box
+from foldtrack.trackers.rigid.pose import Pose, Pyramid
+from foldtrack.vision.algebra import blend
+from foldtrack.vision.arrays import Floats1, Floats2, Floats3
+from foldtrack.vision.image import Image, patch_of
+from foldtrack.vision.similarity import Flow, align, bases_of, smeared, warped
+
+_MOST_CELLS = 128
+"""Along the mean side; twice as many along the longer."""
+_LEAST_CELLS = 6
+_COARSEST = 12
+"""The least cells along the mean side of a coarser level."""
+_MARGIN = 0.12
+"""Of the mean side: how far around its expected place a target is read."""
+_TOLERANCE, _COARSE_TOLERANCE = 0.02, 0.12
+"""Cells. The error that is left is a small share of the last step."""
+_SIZES = 1 / 8, 8.0
+_TRUST_RATE = 0.05
+_COLOUR_FROM = 2.5
+"""A mix of colours that has this many times the contrast of grey is used in its place."""
+_GREY = np.array([0.25, 0.5, 0.25], np.float32)
+
+SHARP = Flow(0j, 0j)
+
+
+class Blur(NamedTuple):
+    """In keyframe pixels. Smearing each picture by the other's blur makes the two alike."""
+
+    keyframe: Flow = SHARP
+    frame: Flow = SHARP
+
+
+class Fit(NamedTuple):
+    pose: Pose
+    score: float
+    """The share of the view's edges that are there."""
+    inliers: Floats2
+    """From 0 to 1 for each cell."""
+    pyramid: Pyramid
+
+
+class _Level(NamedTuple):
+    template: Floats2
+    bases: Floats3
+    window: Floats2
+    prior: Floats2
+    """The window, times the square of how often each cell has matched."""
+
+
+class View:
+    def __init__(self, image: Image, box: Box, locked: tuple[bool, bool]) -> None:
+        """`locked` holds the size and the angle."""
+        self._locked, self.mix = locked, _best_mix(image, box)
+        self.cell = math.ceil(max(math.sqrt(box.w * box.h), box.w / 2, box.h / 2) / _MOST_CELLS)
+        """The keyframe's pixels along a cell of the finest level."""
+        across, down = (max(side / self.cell, _LEAST_CELLS) for side in box[2:])
+        self.sides = self.cell * complex(across, down)
+        self.size = self.cell * math.sqrt(across * down)
+        self._count = 1 + max(int(math.log2(min(self.size / self.cell / _COARSEST, across / 3, down / 3))), 0)
+        self.start = Pose(complex(*box.centre))
+        pyramid, self._levels = self._pyramid(image, self.start), []
+        for level, picture in enumerate(pyramid.levels):
+            columns, rows = (round(cells / 2**level) + 2 for cells in (across, down))
+            template = warped(picture, *pyramid.grid(self.start, level, self.cell), rows, columns)
+            window = _window(rows, columns) * self._in_frame(image, self.start, level, (rows, columns))
+            self._levels.append(_Level(template, bases_of(template), window, window.copy()))
+        self._trust, self._lessons = np.ones_like(self._levels[0].window), 0
+        self._inliers = self._trust.copy()
+
+    def fit(self, image: Image, pose: Pose, blur: Blur, *, roughly: bool = False) -> Fit:
+        """Align from coarse to fine. A rough fit is as good for telling whether the target is there."""
+        pyramid, inliers, score = self._pyramid(image, pose), self._inliers, 0.0
+        judged = int(self._count > 2)
+        for level in reversed(range(judged * roughly, self._count)):
+            # What matched in the last frame, or on the coarser level, is a first guess.
+            inliers = self._resized(inliers, level) + np.float32(0.05 * (level == self._count - 1))
+            pose, agreement = self._aligned(image, pyramid, pose, level, inliers, blur)
+            score = agreement if level == judged else score
+        return Fit(pose, score, inliers, pyramid)
+
+    def score_with(self, image: Image, fit: Fit, blur: Blur) -> float:
+        """The score that a fit would have under another blur."""
+        level = int(self._count > 2)
+        return self._aligned(image, fit.pyramid, fit.pose, level, self._resized(fit.inliers, level), blur)[1]
+
+    def learn(self, fit: Fit) -> None:
+        """Background, reflections and moving parts seldom match, and come to count for little."""
+        self._inliers, self._lessons = self._resized(fit.inliers, 0), self._lessons + 1
+        blend(self._trust.reshape(-1), self._inliers.reshape(-1), max(_TRUST_RATE, 1 / (self._lessons + 1)))
+        if self._lessons < 8 or self._lessons % 4 == 0:
+            for level, (_, _, window, prior) in enumerate(self._levels):
+                np.multiply(window, self._resized(self._trust, level) ** 2, out=prior)
+
+    def turned(self, stretch: complex, side: int) -> tuple[Floats2, Floats2]:
+        """A square grid of the view and of its weights; one of its cells is `stretch` in the keyframe."""
+        level = min(max(round(math.log2(abs(stretch) / self.cell)), 0), self._count - 1)
+        template, _, _, prior = self._levels[level]
+        grid = complex(*template.shape[::-1]) / 2, stretch / (self.cell << level), side, side
+        return warped(template, *grid), warped(prior, *grid)
+
+    def _aligned(
+        self, image: Image, pyramid: Pyramid, pose: Pose, level: int, inliers: Floats2, blur: Blur
+    ) -> tuple[Pose, float]:
+        (template, bases, _, prior), cell, shown = self._levels[level], self.cell << level, 1.0
+        if blur.frame is not SHARP:
+            bases = bases_of(smeared(template, blur.frame._replace(shift=blur.frame.shift / cell)))
+        reach = abs(pose.stretch * self.sides) / 2
+        x, y = pose.centre.real, pose.centre.imag
+        if min(x, y, image.width - x, image.height - y) < reach:
+            whole, prior = prior.sum(), prior * self._in_frame(image, pose, level, prior.shape)
+            shown = math.sqrt(prior.sum() / (whole + 1e-9))
+        centre, step, score = align(
+            pyramid.levels[level],
+            bases,
+            prior,
+            inliers,
+            *pyramid.grid(pose, level, self.cell),
+            Flow(blur.keyframe.shift / cell, blur.keyframe.twist),
+            self._locked,
+            _COARSE_TOLERANCE if level else _TOLERANCE,
+        )
+        found = pyramid.pose(centre, step, level, self.cell)
+        return (found, score * shown) if _SIZES[0] < abs(found.stretch) < _SIZES[1] else (pose, 0.0)
+
+    def _pyramid(self, image: Image, pose: Pose) -> Pyramid:
+        spacing = max(round(self.cell * abs(pose.stretch)), 1)
+        margin = 2 * (_MARGIN * self.size * abs(pose.stretch) + 4 * spacing)
+        bounds = pose.bounds(self.sides)
+        region = Box.around(*bounds.centre, bounds.w + margin, bounds.h + margin)
+        return Pyramid.of(image, region, spacing, self._count, self.mix)
+
+    def _resized(self, grid: Floats2, level: int) -> Floats2:
+        rows, columns = self._levels[level].window.shape
+        step = (sum(grid.shape) - 4) / (rows + columns - 4)
+        return warped(grid, complex(*grid.shape[::-1]) / 2, complex(step), rows, columns)
+
+    def _in_frame(self, image: Image, pose: Pose, level: int, shape: tuple[int, ...]) -> Floats2:
+        ys, xs = (np.arange(count) + (1 - count) / 2 for count in shape)
+        points = pose.centre + pose.stretch * (self.cell << level) * (xs + 1j * ys[:, None])
+        x, y = points.real, points.imag
+        return ((x > 0) & (x < image.width) & (y > 0) & (y < image.height)).astype(np.float32)
+
+
+def _window(rows: int, columns: int) -> Floats2:
+    """A box's corners are the likeliest to be background."""
+    ys, xs = (np.linspace(-1, 1, count - 2) ** 2 for count in (rows, columns))
+    return np.pad(1 / (1 + np.add.outer(ys, xs) ** 2), 1).astype(np.float32)
+
+
+def _best_mix(image: Image, box: Box) -> Floats1:
+    """Grey, which video keeps best, unless the target shows mainly by its colour."""
+    patch = patch_of(image, box.scaled(1.2, 1.2), 24, 24)
+    if len(patch) == 3:
+        covariance = np.cov(patch.reshape(3, -1))
+        main = np.linalg.eigh(covariance).eigenvectors[:, -1]
+        main /= np.abs(main).sum()
+        if main @ covariance @ main > _COLOUR_FROM**2 * (_GREY @ covariance @ _GREY):
+            return main.astype(np.float32)
+    return _GREY

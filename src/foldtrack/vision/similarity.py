@@ -1,0 +1,285 @@
+"""Robust alignment of a grey template under a similarity: a shift, a turn and a change of size.
+
+Points are x + iy. A grid is given by its `centre` and by its `step` from one column to the next, both in the
+pixels of a picture whose top-left pixel covers 0 to 1.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from foldtrack.box import Box
+from foldtrack.vision.algebra import inverse_of
+from foldtrack.vision.arrays import Complex, Doubles1, Doubles2, Floats1, Floats2, Floats3
+from foldtrack.vision.image import Image, patch_of
+from foldtrack.vision.kernels import kernel, subroutine
+
+_BASES = 11
+"""Shift in x and y, growth, turn; gain; an offset and its two slopes; and three second derivatives, which
+stand for a little more or less blur."""
+_GAIN = 4
+
+_QUIET_SHARE = 0.35
+"""So many of the cells are taken to match. Their residuals give the noise."""
+_OUTLIER = 12.0
+"""A multiple of the expected squared residual, at which a cell's weight reaches 0."""
+_SLACK = 0.1
+"""Cells by which an edge may be off without being an outlier."""
+_LEAST_NOISE = 0.02
+_STEADY_SIZE, _STEADY_ANGLE = 2e4, 2e3
+"""Times the noise: the pull toward the expected size and angle, for a template that hardly shows them."""
+_MOST_STEPS = 12
+_REWEIGHED_ABOVE = 0.1
+"""Cells. After a shorter step the weights stay."""
+
+
+class Flow(NamedTuple):
+    """How far the cell at z from a grid's centre moves while the shutter is open: `shift + twist * z`."""
+
+    shift: Complex
+    twist: Complex
+
+
+@kernel
+def warped(picture: Floats2, centre: Complex, step: Complex, rows: int, columns: int) -> Floats2:
+    """A grid's samples, interpolated linearly. The border is replicated."""
+    if min(picture.shape) < 2:
+        raise ValueError("the picture is too small")
+    grid, flat, width = (
+        np.empty((rows, columns), np.float32),
+        picture.reshape(-1),
+        np.uint32(picture.shape[1]),
+    )
+    right, bottom = np.float32(picture.shape[1] - 1.001), np.float32(picture.shape[0] - 1.001)
+    dx, dy, zero = np.float32(step.real), np.float32(step.imag), np.float32(0)
+    places, across, down = np.empty(columns, np.uint32), grid[0].copy(), grid[0].copy()
+    below = flat[picture.shape[1] :]
+    for row in range(rows):
+        start = centre + step * complex((1 - columns) / 2, row + (1 - rows) / 2)
+        x0, y0, line = np.float32(start.real - 0.5), np.float32(start.imag - 0.5), grid[row]
+        for i in range(columns):  # Apart from the reads, so that it vectorises.
+            x, y = x0 + np.float32(np.int32(i)) * dx, y0 + np.float32(np.int32(i)) * dy
+            x, y = min(x, right) if x > 0 else zero, min(y, bottom) if y > 0 else zero
+            left, top = np.int32(x), np.int32(y)
+            places[i] = np.uint32(top) * width + np.uint32(left)
+            across[i], down[i] = x - np.float32(left), y - np.float32(top)
+        for i in range(columns):
+            at, beside = np.uint64(places[i]), np.uint64(places[i]) + np.uint64(1)
+            upper = flat[at] + across[i] * (flat[beside] - flat[at])
+            lower = below[at] + across[i] * (below[beside] - below[at])
+            line[i] = upper + down[i] * (lower - upper)
+    return grid
+
+
+@subroutine
+def _softened(picture: Floats2) -> Floats2:
+    """Under the binomial filter 1, 2, 1 each way."""
+    rows, columns = picture.shape
+    soft, line = np.empty((rows, columns), np.float32), np.empty(columns + 2, np.float32)
+    inner, after = line[1:], line[2:]
+    for y in range(rows):
+        above, here, below, out = picture[max(y - 1, 0)], picture[y], picture[min(y + 1, rows - 1)], soft[y]
+        for x in range(columns):
+            inner[x] = above[x] + here[x] + here[x] + below[x]
+        line[0], line[columns + 1] = line[1], line[columns]
+        for x in range(columns):
+            out[x] = np.float32(1 / 16) * (line[x] + inner[x] + inner[x] + after[x])
+    return soft
+
+
+@kernel
+def soft_grey(image: Image, region: Box, rows: int, columns: int, mix: Floats1) -> Floats2:
+    """A region as a mix of its three channels, softened so that interpolating it has little bias."""
+    patch, grey = patch_of(image, region, rows, columns), np.empty((rows, columns), np.float32)
+    channels, flat = patch.reshape(len(patch), -1), grey.reshape(-1)
+    red, green, blue = channels[0], channels[len(patch) // 2], channels[len(patch) - 1]
+    a, b, c = mix[0], mix[1], mix[2]
+    for i in range(len(flat)):
+        flat[i] = a * red[i] + b * green[i] + c * blue[i]
+    return _softened(grey)
+
+
+@kernel
+def halved(picture: Floats2) -> Floats2:
+    """The next level of a pyramid."""
+    half = np.empty((picture.shape[0] // 2, picture.shape[1] // 2), np.float32)
+    for y in range(half.shape[0]):
+        upper, lower, out = picture[2 * y], picture[2 * y + 1], half[y]
+        for x in range(len(out)):
+            out[x] = np.float32(0.25) * (upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1])
+    return _softened(half)
+
+
+@kernel
+def smeared(grid: Floats2, flow: Flow) -> Floats2:
+    """With motion blur. Each pass averages two copies, half as far apart as in the last."""
+    rows, columns = grid.shape
+    middle, share = complex(columns / 2, rows / 2), 0.25
+    length = abs(flow.shift) + abs(flow.twist) * abs(middle)
+    while share * length > 0.3 and share > 0.01:
+        turn = 1 + share * flow.twist + (share * flow.twist) ** 2 / 2
+        ahead = warped(grid, middle + share * flow.shift, turn, rows, columns)
+        behind = warped(grid, middle - share * flow.shift, 1 / turn, rows, columns)
+        first, second = ahead.reshape(-1), behind.reshape(-1)
+        for i in range(len(first)):
+            first[i] = np.float32(0.5) * (first[i] + second[i])
+        grid, share = ahead, share / 2
+    return grid
+
+
+@kernel
+def bases_of(template: Floats2) -> Floats3:
+    """The ways in which a sample may differ from the template. They are 0 in the outermost cells."""
+    rows, columns = template.shape
+    bases, half = np.zeros((_BASES, rows, columns), np.float32), np.float32(0.5)
+    mean = np.float32(template[rows // 2, columns // 2])
+    for y in range(1, rows - 1):
+        above, here, below, v = template[y - 1], template[y], template[y + 1], np.float32(y + (1 - rows) / 2)
+        for x in range(1, columns - 1):
+            dx, dy = half * (here[x + 1] - here[x - 1]), half * (below[x] - above[x])
+            u = np.float32(x + (1 - columns) / 2)
+            bases[0, y, x], bases[1, y, x] = dx, dy
+            bases[2, y, x], bases[3, y, x] = u * dx + v * dy, u * dy - v * dx
+            bases[4, y, x], bases[5, y, x], bases[6, y, x], bases[7, y, x] = here[x] - mean, 1, u, v
+            bases[8, y, x] = here[x + 1] + here[x - 1] - here[x] - here[x]
+            bases[9, y, x] = below[x] + above[x] - here[x] - here[x]
+            bases[10, y, x] = below[x + 1] - below[x - 1] - above[x + 1] + above[x - 1]
+    return bases
+
+
+@subroutine
+def _moments(bases: Floats2, weights: Floats1, values: Floats1, first: int, out: Doubles1) -> None:
+    """The weighted products of some values with each basis from the first on."""
+    weighted = np.empty(len(values), np.float32)
+    for i in range(len(values)):
+        weighted[i] = weights[i] * values[i]
+    for k in range(first, len(bases)):
+        basis, total = bases[k], np.float32(0)
+        for i in range(len(values)):
+            total += weighted[i] * basis[i]
+        out[k] = total
+
+
+@subroutine
+def _residuals(sample: Floats1, bases: Floats2, fit: Doubles1) -> Floats1:
+    left = sample.copy()
+    for k in range(len(bases)):
+        basis, amount = bases[k], np.float32(fit[k])
+        for i in range(len(left)):
+            left[i] -= amount * basis[i]
+    return left
+
+
+@subroutine
+def _reweigh(residuals: Floats1, bases: Floats3, gain: float, prior: Floats1, inliers: Floats1) -> float:
+    """Tukey's weights, for residuals pooled over their neighbours, as covers are. Returns the noise."""
+    squares = np.empty(bases.shape[1:], np.float32)
+    flat, ones = squares.reshape(-1), bases[5].reshape(-1)
+    for i in range(len(flat)):
+        flat[i] = ones[i] * residuals[i] * residuals[i]
+    pooled = _softened(_softened(squares)).reshape(-1)
+    # The bits of a float rise with it, so the upper ones are a logarithmic histogram's bins.
+    counts, bits, total = np.zeros(2048, np.float32), pooled.view(np.uint32), 0.0
+    for i in range(0, len(flat), 1 + len(flat) // 1000 * 2):
+        counts[(bits[i] >> 20) & 2047] += prior[i]
+        total += prior[i]
+    place, below = 0, 0.0
+    while place < 2000 and below < _QUIET_SHARE * total:
+        place, below = place + 1, below + counts[place]
+    noise = max(2.0 ** (place / 8 - 127), _LEAST_NOISE)
+    dx, dy = bases[0].reshape(-1), bases[1].reshape(-1)
+    floor, slack = np.float32(_OUTLIER * noise), np.float32(_OUTLIER * (_SLACK * gain) ** 2)
+    for i in range(len(flat)):
+        room = max(
+            np.float32(1) - pooled[i] / (floor + slack * (dx[i] * dx[i] + dy[i] * dy[i])), np.float32(0)
+        )
+        inliers[i] = room * room
+    return noise
+
+
+@subroutine
+def _covariance(bases: Floats2, weights: Floats1, pulls: Doubles1) -> Doubles2:
+    hessian = np.empty((_BASES, _BASES))
+    for j in range(_BASES):
+        _moments(bases, weights, bases[j], j, hessian[j])
+        hessian[j, j] = hessian[j, j] * (1 + 1e-5) + pulls[j] + 1e-3
+        for k in range(j):
+            hessian[j, k] = hessian[k, j]
+    return inverse_of(hessian)
+
+
+@subroutine
+def _agreement(sample: Floats2, bases: Floats3, prior: Floats2, gain: float, noise: float) -> float:
+    """The share of the template's edges that the sample has too, from -1 to 1."""
+    total = agreed = np.float32(0)
+    scale, floor = np.float32(0.5 / gain), np.float32(0.1 * noise / gain**2 + 1e-3)
+    for y in range(1, len(sample) - 1):
+        above, before, after, below = sample[y - 1, 1:], sample[y], sample[y, 2:], sample[y + 1, 1:]
+        dx, dy, weights = bases[0, y, 1:], bases[1, y, 1:], prior[y, 1:]
+        for x in range(len(after)):
+            sx, sy = scale * (after[x] - before[x]), scale * (below[x] - above[x])
+            energy = dx[x] * dx[x] + dy[x] * dy[x]
+            weight = weights[x] * energy / (math.sqrt(energy) + np.float32(1))
+            total += weight
+            agreed += 2 * weight * (sx * dx[x] + sy * dy[x]) / (energy + sx * sx + sy * sy + floor)
+    return agreed / (total + 1e-6)
+
+
+@kernel
+def align(
+    picture: Floats2,
+    bases: Floats3,
+    prior: Floats2,
+    inliers: Floats2,
+    centre: Complex,
+    step: Complex,
+    blur: Flow,
+    locked: tuple[bool, bool],
+    tolerance: float,
+) -> tuple[Complex, Complex, float]:
+    """Baker and Matthews' inverse compositional steps, by iteratively reweighted least squares.
+
+    Gives the grid's centre and step, and how well the edges then agree. A cell counts by its `prior` times
+    its `inliers`, which are updated. Samples are smeared by `blur`. `locked` holds the size and the angle.
+    """
+    rows, columns = prior.shape
+    if bases.shape != (_BASES, rows, columns) or inliers.shape != prior.shape:
+        raise ValueError("the grids differ in shape")
+    flat, given, kept = bases.reshape(_BASES, -1), prior.reshape(-1), inliers.reshape(-1)
+    weights, moments, pulls, fit = given.copy(), np.zeros(_BASES), np.zeros(_BASES), np.zeros(_BASES)
+    covariance, sample = np.empty((_BASES, _BASES)), inliers
+    expected, noise, gain, moved = step, 1.0, 1.0, math.inf
+    for _ in range(_MOST_STEPS):
+        sample = smeared(warped(picture, centre, step, rows, columns), blur)
+        strayed, reweighing = step / expected - 1, moved > _REWEIGHED_ABOVE
+        left = _residuals(sample.reshape(-1), flat, fit)
+        for fresh in (moved == math.inf, reweighing):
+            if fresh:
+                for i in range(len(weights)):
+                    weights[i] = given[i] * (kept[i] + np.float32(1e-3))
+                pulls[2] = 1e18 if locked[0] else _STEADY_SIZE * noise / gain**2
+                pulls[3] = 1e18 if locked[1] else _STEADY_ANGLE * noise / gain**2
+                covariance = _covariance(flat, weights, pulls)
+            _moments(flat, weights, left, 0, moments)
+            moments[2] += pulls[2] * (gain * strayed.real * (not locked[0]) - fit[2])
+            moments[3] += pulls[3] * (gain * strayed.imag * (not locked[1]) - fit[3])
+            for j in range(_BASES):
+                for k in range(_BASES):
+                    fit[j] += covariance[j, k] * moments[k]
+            gain = min(fit[_GAIN], 20.0) if fit[_GAIN] > 0.05 else 0.05
+            if not reweighing:
+                break
+            left = _residuals(sample.reshape(-1), flat, fit)
+            noise = _reweigh(left, bases, gain, given, kept)
+        shift, twist = complex(fit[0], fit[1]) / gain, complex(fit[2], fit[3]) / gain
+        moved = abs(shift) + abs(twist) * math.hypot(rows, columns) / 4
+        if not moved < 1e6:
+            return centre, step, 0.0
+        share = min(1.0, 2.0 / (moved + 1e-9))
+        step /= 1 + share * twist
+        centre -= step * share * shift
+        fit[0] = fit[1] = fit[2] = fit[3] = 0
+        if moved < tolerance:
+            break
+    return centre, step, _agreement(sample, bases, prior, gain, noise)
