@@ -43,6 +43,8 @@ class Facts:
     """Whether it has turned up far from its course, and is not proven."""
     otherwise: State = State.LOST
     """The state that holds if a find that is to be checked is another object."""
+    closing_angle: float | None = None
+    """On a stretch's last row: the angle at the keyframe that follows."""
     damaged: bool = False
     """Whether the frame could not be decoded."""
 
