@@ -77,7 +77,9 @@ def _in_one_shot(forward: list[Row], backward: list[Row]) -> list[Row]:
             row = row._replace(confidence=min(row.confidence, _CONTESTED))
         rows.append(row)
     for start, stop in _runs(trust.max(axis=0) < _TRUSTED_ABOVE):
-        confidence = bridge_confidence(rows[start - 1], rows[stop]) if start > 0 and stop < len(rows) else None
+        confidence = (
+            bridge_confidence(rows[start - 1], rows[stop]) if start > 0 and stop < len(rows) else None
+        )
         away = [sum(row.state is State.AWAY for row in pair) for pair in pairs[start:stop]]
         # A pass that has strayed may leave the picture without the target.
         if confidence is None or max(away) >= (2 if confidence > _ADRIFT else 1):

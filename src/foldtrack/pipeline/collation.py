@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 
 from foldtrack.formats.tracks import Row
-from foldtrack.pipeline.best_path import best_path
+from foldtrack.pipeline.angles import turned_path
 from foldtrack.pipeline.row_buffer import RowBuffer, Spool
 from foldtrack.pipeline.stretches import Stretch
 from foldtrack.pipeline.sweep import Pass, Step
@@ -38,7 +38,7 @@ class _Progress:
             return
         forward, backward = self.forward.pop_all(), self.backward.pop_all()[::-1]
         if len(forward) == len(backward) and forward[0].frame == backward[0].frame:
-            rows = best_path(forward, backward)
+            rows = turned_path(forward, backward)
         else:  # The run was cut off.
             rows = forward + [row for row in backward if row.frame > forward[-1].frame]
         for row in rows:

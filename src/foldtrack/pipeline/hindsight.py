@@ -10,6 +10,7 @@ import numpy as np
 
 from foldtrack.estimate import Estimate, State
 from foldtrack.formats.tracks import DOUBTFUL_BELOW, Row
+from foldtrack.pipeline.angles import angle_between
 from foldtrack.pipeline.bridges import LONGEST, bridge_confidence, bridged, shapes_of
 from foldtrack.pipeline.stretches import Stretch
 
@@ -124,4 +125,5 @@ def _bridge_gaps(slots: list[_Slot]) -> None:
             first, last = shapes_of([rows[0], rows[-1]])
             path = np.linspace(first, last, len(rows))
             for slot, shape in zip(slots[start + 1 : stop], path[1:], strict=False):
-                slot.row = bridged(slot.row, shape, confidence)
+                angle = angle_between(rows[0], rows[-1], slot.row.frame)
+                slot.row = bridged(slot.row, shape, confidence).having(angle=angle)

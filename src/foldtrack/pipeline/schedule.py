@@ -11,6 +11,7 @@ from foldtrack.errors import FoldtrackError
 from foldtrack.formats.tracks import Row
 from foldtrack.media.source import Source
 from foldtrack.pipeline.ahead import ahead
+from foldtrack.pipeline.angles import joined_angles
 from foldtrack.pipeline.collation import Collation, FrameRows
 from foldtrack.pipeline.detecting import Detector, Discovery
 from foldtrack.pipeline.groups import Mapper
@@ -71,7 +72,8 @@ def track_stretches(
         rows = _collated(sweeper, collation, cancel, on_guess, on_claim)
         stack.enter_context(closing(rows))
         final = in_hindsight(rows) if source.seekable else chain.from_iterable(rows)
-        yield from (row for stretch, row in final if row.frame in span and row.frame != stretch.stop)
+        joined = joined_angles(row for stretch, row in final if row.frame != stretch.stop)
+        yield from (row for row in joined if row.frame in span)
 
 
 def _discovered(

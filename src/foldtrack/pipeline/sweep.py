@@ -67,7 +67,7 @@ def row_of(picture: Picture, name: str, estimate: Estimate, cut: bool, footage: 
 def unseen(estimate: Estimate) -> Estimate:
     """What follows an estimate in a frame that could not be decoded."""
     state = State.AWAY if getattr(estimate, "state", None) is State.AWAY else State.LOST
-    return Estimate.of(estimate.box, 0.0, state).having(damaged=True)
+    return Estimate.of(estimate.box, 0.0, state).having(damaged=True, angle=getattr(estimate, "angle", None))
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,8 @@ class Sweeper:
         for each in finished:
             group.remove(each)
         for each in starting:
-            latest[each] = Estimate.of(each.box, 1.0, State.KEY) if each.box else GONE
+            angle = getattr(group, "first_angle", None)
+            latest[each] = Estimate.of(each.box, 1.0, State.KEY).having(angle=angle) if each.box else GONE
             if each.box and direction * each.last > place:
                 group.add(each, pixels, each.box)
             else:
