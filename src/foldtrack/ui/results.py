@@ -29,6 +29,7 @@ class Result:
         self.guesses = 0
         """Provisional rows seen in the current pass: one a frame from each keyframe of the stretch."""
         self.changes = 0
+        self._closing_angle: float | None = None
         self._lock, self._stamps = threading.Lock(), stamps
         self._values = np.empty((0, 9))  # time, x, y, w, h, confidence, state, cut, angle
         self._changed_at = np.empty(0, np.int64)
@@ -44,6 +45,8 @@ class Result:
         at, angle = row.frame - self.stretch.start, math.inf if row.angle is None else row.angle
         values = (row.time, *row[3:8], _STATES.index(row.state), row.cut, angle)
         self._stamps[row.frame] = row.footage
+        if row.frame + 1 == self.stretch.stop:
+            self._closing_angle = row.closing_angle
         with self._lock:
             if at >= len(self._values):
                 extra = at + 1 if self.stretch.stop is None else self.stretch.stop - self.stretch.start
@@ -72,5 +75,6 @@ class Result:
                 state=state,
                 cut=bool(cut),
                 angle=None if angle == math.inf else angle,
+                closing_angle=self._closing_angle if frame + 1 == self.stretch.stop else None,
                 footage=self._stamps[frame],
             )

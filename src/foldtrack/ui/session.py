@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from foldtrack.errors import FoldtrackError
 from foldtrack.formats.tracks import Row
 from foldtrack.media.source import Source
+from foldtrack.pipeline.angles import joined_angles
 from foldtrack.trackers import TrackerFactory
 from foldtrack.ui.editor import Editor, Target, Touched
 from foldtrack.ui.pictures import PictureReader, WarmSource
@@ -30,7 +31,8 @@ class Snapshot(NamedTuple):
 
     def rows(self) -> list[Row]:
         """The rows so far, a target at a time."""
-        return [row for target, results in self.tracks for part in results for row in part.rows(target.name)]
+        rows = (row for target, results in self.tracks for part in results for row in part.rows(target.name))
+        return list(joined_angles(rows))
 
 
 class Session:
