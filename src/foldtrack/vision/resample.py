@@ -20,7 +20,7 @@ MAX_TAPS = 8
 Anchor = Annotated[NDArray[np.uint8], types.Array(types.uint8, 1, "C", readonly=True)]
 """The bytes of an array's lowest element. They give one type for any array, and keep its memory alive."""
 
-_Address = Annotated[Any, types.voidptr]
+Address = Annotated[Any, types.voidptr]
 
 
 def anchored(pixels: NDArray[Any]) -> tuple[Anchor, tuple[int, ...]]:
@@ -70,7 +70,7 @@ def _add_run(line: Floats1, run: NDArray[Any], weight: Single) -> None:
 
 
 @subroutine
-def _add_row(line: Floats1, memory: _Address, size: int, kind: int, start: int, weight: Single) -> None:
+def _add_row(line: Floats1, memory: Address, size: int, kind: int, start: int, weight: Single) -> None:
     if kind == 0:
         _add_run(line, carray(memory, size, np.uint8)[start:], weight)
     elif kind == 1:
@@ -82,7 +82,7 @@ def _add_row(line: Floats1, memory: _Address, size: int, kind: int, start: int, 
 
 
 @subroutine
-def _mean_of_byte_rows(line: Floats1, memory: _Address, size: int, starts: Integers2, row: int) -> None:
+def _mean_of_byte_rows(line: Floats1, memory: Address, size: int, starts: Integers2, row: int) -> None:
     """All MAX_TAPS rows in one pass, so that their reads from a cold frame overlap."""
     run = carray(memory, size, np.uint8)
     a, b, c, d = run[starts[row, 0] :], run[starts[row, 1] :], run[starts[row, 2] :], run[starts[row, 3] :]

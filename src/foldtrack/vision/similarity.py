@@ -4,16 +4,19 @@ Points are x + iy. A grid is given by its `centre` and by its `step` from one co
 pixels of a picture whose top-left pixel covers 0 to 1.
 """
 
+import cmath
 import math
 from typing import NamedTuple
 
 import numpy as np
+from numba import carray
 
 from foldtrack.box import Box
 from foldtrack.vision.algebra import inverse_of
 from foldtrack.vision.arrays import Complex, Doubles1, Doubles2, Floats1, Floats2, Floats3
 from foldtrack.vision.image import Image, patch_of
 from foldtrack.vision.kernels import kernel, subroutine
+from foldtrack.vision.resample import Address
 
 _BASES = 11
 """Shift in x and y, growth, turn; gain; an offset and its two slopes; and three second derivatives, which
@@ -30,15 +33,23 @@ _LEAST_NOISE = 0.02
 _STEADY_SIZE, _STEADY_ANGLE = 2e4, 2e3
 """Times the noise: the pull toward the expected size and angle, for a template that hardly shows them."""
 _MOST_STEPS = 12
-_REWEIGHED_ABOVE = 0.1
+_MOST_MOMENTS = 12
+_BROAD_ABOVE = 50 * 50
+_STALE_ABOVE = 0.15
+"""The share by which the weights may change before the Hessian is made again."""
+_REWEIGHED_ABOVE = 0.4
 """Cells. After a shorter step the weights stay."""
 
 
 class Flow(NamedTuple):
-    """How far the cell at z from a grid's centre moves while the shutter is open: `shift + twist * z`."""
+    """A grid's motion while the shutter is open, from t = -1/2 to 1/2.
+
+    The cell at z from its centre is at `exp(twist t) z + shift t + bend t^2 / 2`.
+    """
 
     shift: Complex
     twist: Complex
+    bend: Complex
 
 
 @kernel
@@ -88,15 +99,43 @@ def _softened(picture: Floats2) -> Floats2:
     return soft
 
 
+@subroutine
+def _mix_bytes(image: Image, address: Address, left: int, top: int, mix: Floats1, grey: Floats2) -> bool:
+    """Whole pixels of the commonest layouts are read as they lie, several times faster than by resampling."""
+    layout, (rows, columns) = image.layouts[0], grey.shape
+    channels, row_stride = layout[2], layout[3]
+    if len(image.layouts) > 1 or len(image.colour_map) or layout[4] != channels or layout[5] != channels // 2:
+        return False
+    if layout[6] or min(left, top) < 0 or left + columns > image.width or top + rows > image.height:
+        return False
+    memory, a, b, c = carray(address, layout[8], np.uint8), mix[0], mix[1], mix[2]
+    for y in range(rows):
+        run, out = memory[layout[7] + (top + y) * row_stride + left * channels :], grey[y]
+        if channels == 1:
+            for x in range(columns):
+                out[x] = (a + b + c) * np.float32(run[x])
+        else:
+            for x in range(columns):
+                out[x] = (
+                    a * np.float32(run[3 * x])
+                    + b * np.float32(run[3 * x + 1])
+                    + c * np.float32(run[3 * x + 2])
+                )
+    return True
+
+
 @kernel
 def soft_grey(image: Image, region: Box, rows: int, columns: int, mix: Floats1) -> Floats2:
     """A region as a mix of its three channels, softened so that interpolating it has little bias."""
-    patch, grey = patch_of(image, region, rows, columns), np.empty((rows, columns), np.float32)
-    channels, flat = patch.reshape(len(patch), -1), grey.reshape(-1)
-    red, green, blue = channels[0], channels[len(patch) // 2], channels[len(patch) - 1]
-    a, b, c = mix[0], mix[1], mix[2]
-    for i in range(len(flat)):
-        flat[i] = a * red[i] + b * green[i] + c * blue[i]
+    grey, left, top = np.empty((rows, columns), np.float32), int(region.x), int(region.y)
+    whole = region.x == left and region.y == top and region.w == columns and region.h == rows
+    if not (whole and _mix_bytes(image, image.anchors[0].ctypes, left, top, mix, grey)):
+        patch = patch_of(image, region, rows, columns)
+        channels, flat = patch.reshape(len(patch), -1), grey.reshape(-1)
+        red, green, blue = channels[0], channels[len(patch) // 2], channels[len(patch) - 1]
+        a, b, c = mix[0], mix[1], mix[2]
+        for i in range(len(flat)):
+            flat[i] = a * red[i] + b * green[i] + c * blue[i]
     return _softened(grey)
 
 
@@ -113,19 +152,25 @@ def halved(picture: Floats2) -> Floats2:
 
 @kernel
 def smeared(grid: Floats2, flow: Flow) -> Floats2:
-    """With motion blur. Each pass averages two copies, half as far apart as in the last."""
+    """With motion blur: the mean over moments that are about two cells apart."""
     rows, columns = grid.shape
-    middle, share = complex(columns / 2, rows / 2), 0.25
-    length = abs(flow.shift) + abs(flow.twist) * abs(middle)
-    while share * length > 0.3 and share > 0.01:
-        turn = 1 + share * flow.twist + (share * flow.twist) ** 2 / 2
-        ahead = warped(grid, middle + share * flow.shift, turn, rows, columns)
-        behind = warped(grid, middle - share * flow.shift, 1 / turn, rows, columns)
-        first, second = ahead.reshape(-1), behind.reshape(-1)
-        for i in range(len(first)):
-            first[i] = np.float32(0.5) * (first[i] + second[i])
-        grid, share = ahead, share / 2
-    return grid
+    middle = complex(columns / 2, rows / 2)
+    length = abs(flow.shift) + abs(flow.twist) * abs(middle) / 2
+    if not length > 1:
+        return grid
+    moments, blurred = int(min(2 + length / 2, _MOST_MOMENTS)), np.zeros((rows, columns), np.float32)
+    mean, share = blurred.reshape(-1), np.float32(1 / moments)
+    for moment in range(moments):
+        t = (
+            ((moment + 0.5) / moments - 0.5) * moments / math.sqrt(moments**2 - 1)
+        )  # It has the true variance.
+        turn = cmath.exp(-t * flow.twist)
+        seen = warped(
+            grid, middle - turn * t * (flow.shift + t / 2 * flow.bend), turn, rows, columns
+        ).reshape(-1)
+        for i in range(len(mean)):
+            mean[i] += share * seen[i]
+    return blurred
 
 
 @kernel
@@ -133,7 +178,7 @@ def bases_of(template: Floats2) -> Floats3:
     """The ways in which a sample may differ from the template. They are 0 in the outermost cells."""
     rows, columns = template.shape
     bases, half = np.zeros((_BASES, rows, columns), np.float32), np.float32(0.5)
-    mean = np.float32(template[rows // 2, columns // 2])
+    mean = np.float32(template.mean())
     for y in range(1, rows - 1):
         above, here, below, v = template[y - 1], template[y], template[y + 1], np.float32(y + (1 - rows) / 2)
         for x in range(1, columns - 1):
@@ -210,20 +255,44 @@ def _covariance(bases: Floats2, weights: Floats1, pulls: Doubles1) -> Doubles2:
 
 
 @subroutine
-def _agreement(sample: Floats2, bases: Floats3, prior: Floats2, gain: float, noise: float) -> float:
-    """The share of the template's edges that the sample has too, from -1 to 1."""
-    total = agreed = np.float32(0)
-    scale, floor = np.float32(0.5 / gain), np.float32(0.1 * noise / gain**2 + 1e-3)
-    for y in range(1, len(sample) - 1):
-        above, before, after, below = sample[y - 1, 1:], sample[y], sample[y, 2:], sample[y + 1, 1:]
-        dx, dy, weights = bases[0, y, 1:], bases[1, y, 1:], prior[y, 1:]
-        for x in range(len(after)):
+def _agreement(sample: Floats2, template: Floats2, prior: Floats2, gain: float, noise: float) -> float:
+    """The share of the template's edges that the sample has too, from -1 to 1. A large grid's are broader."""
+    k, total, agreed = 1 + (sample.size > _BROAD_ABOVE), np.float32(0), np.float32(0)
+    scale, floor = np.float32(1 / gain), np.float32(0.4 * noise / gain**2 + 1e-2)
+    for y in range(k + 1, len(sample) - k - 1, k):
+        above, before, after, below = (
+            sample[y - k, k + 1 :],
+            sample[y, 1:],
+            sample[y, 2 * k + 1 :],
+            sample[y + k, k + 1 :],
+        )
+        up, left, right, down = (
+            template[y - k, k + 1 :],
+            template[y, 1:],
+            template[y, 2 * k + 1 :],
+            template[y + k, k + 1 :],
+        )
+        weights = prior[y, k + 1 :]
+        for x in range(len(after) - 1):
             sx, sy = scale * (after[x] - before[x]), scale * (below[x] - above[x])
-            energy = dx[x] * dx[x] + dy[x] * dy[x]
-            weight = weights[x] * energy / (math.sqrt(energy) + np.float32(1))
+            dx, dy = right[x] - left[x], down[x] - up[x]
+            energy = dx * dx + dy * dy
+            weight = weights[x] * energy / (np.sqrt(energy) + np.float32(2))
             total += weight
-            agreed += 2 * weight * (sx * dx[x] + sy * dy[x]) / (energy + sx * sx + sy * sy + floor)
+            agreed += np.float32(2) * weight * (sx * dx + sy * dy) / (energy + sx * sx + sy * sy + floor)
     return agreed / (total + 1e-6)
+
+
+@subroutine
+def _weigh(prior: Floats1, inliers: Floats1, weights: Floats1) -> float:
+    """Returns the share by which the weights have changed."""
+    total = change = np.float32(1e-9)
+    for i in range(len(weights)):
+        weight = prior[i] * (inliers[i] + np.float32(1e-3))
+        total += weight
+        change += abs(weight - weights[i])
+        weights[i] = weight
+    return change / total
 
 
 @kernel
@@ -247,20 +316,18 @@ def align(
     if bases.shape != (_BASES, rows, columns) or inliers.shape != prior.shape:
         raise ValueError("the grids differ in shape")
     flat, given, kept = bases.reshape(_BASES, -1), prior.reshape(-1), inliers.reshape(-1)
-    weights, moments, pulls, fit = given.copy(), np.zeros(_BASES), np.zeros(_BASES), np.zeros(_BASES)
-    covariance, sample = np.empty((_BASES, _BASES)), inliers
-    expected, noise, gain, moved = step, 1.0, 1.0, math.inf
+    weights, moments, pulls = np.zeros(len(given), np.float32), np.zeros(_BASES), np.zeros(_BASES)
+    fit, covariance, sample = np.zeros(_BASES), np.empty((_BASES, _BASES)), inliers
+    expected, noise, gain, reweighing = step, 1.0, 1.0, True
+    stale = _weigh(given, kept, weights)
     for _ in range(_MOST_STEPS):
         sample = smeared(warped(picture, centre, step, rows, columns), blur)
-        strayed, reweighing = step / expected - 1, moved > _REWEIGHED_ABOVE
-        left = _residuals(sample.reshape(-1), flat, fit)
-        for fresh in (moved == math.inf, reweighing):
-            if fresh:
-                for i in range(len(weights)):
-                    weights[i] = given[i] * (kept[i] + np.float32(1e-3))
+        strayed, left, change = step / expected - 1, _residuals(sample.reshape(-1), flat, fit), 0.0
+        for again in (False, True):  # The second time is with the weights that the first calls for.
+            if stale > _STALE_ABOVE:
                 pulls[2] = 1e18 if locked[0] else _STEADY_SIZE * noise / gain**2
                 pulls[3] = 1e18 if locked[1] else _STEADY_ANGLE * noise / gain**2
-                covariance = _covariance(flat, weights, pulls)
+                covariance, stale = _covariance(flat, weights, pulls), 0.0
             _moments(flat, weights, left, 0, moments)
             moments[2] += pulls[2] * (gain * strayed.real * (not locked[0]) - fit[2])
             moments[3] += pulls[3] * (gain * strayed.imag * (not locked[1]) - fit[3])
@@ -268,10 +335,12 @@ def align(
                 for k in range(_BASES):
                     fit[j] += covariance[j, k] * moments[k]
             gain = min(fit[_GAIN], 20.0) if fit[_GAIN] > 0.05 else 0.05
-            if not reweighing:
+            if again or not reweighing:
                 break
             left = _residuals(sample.reshape(-1), flat, fit)
             noise = _reweigh(left, bases, gain, given, kept)
+            change = _weigh(given, kept, weights)
+            stale += change
         shift, twist = complex(fit[0], fit[1]) / gain, complex(fit[2], fit[3]) / gain
         moved = abs(shift) + abs(twist) * math.hypot(rows, columns) / 4
         if not moved < 1e6:
@@ -280,6 +349,7 @@ def align(
         step /= 1 + share * twist
         centre -= step * share * shift
         fit[0] = fit[1] = fit[2] = fit[3] = 0
-        if moved < tolerance:
+        reweighing = moved > _REWEIGHED_ABOVE or change > _STALE_ABOVE
+        if moved < tolerance and change < _STALE_ABOVE:
             break
-    return centre, step, _agreement(sample, bases, prior, gain, noise)
+    return centre, step, _agreement(sample, bases[_GAIN], prior, gain, noise)

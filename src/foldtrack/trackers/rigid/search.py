@@ -40,7 +40,11 @@ class Search:
         steps = math.ceil(reach * _CELLS)
         side, length = self._side + 2 * steps, (self._side + 2 * steps) * self._spacing
         patch = soft_grey(
-            image, Box.around(centre.real, centre.imag, length, length), side, side, self._view.mix
+            self._view.shown(image),
+            Box.around(centre.real, centre.imag, length, length),
+            side,
+            side,
+            self._view.mix,
         )
         windows = sliding_window_view(patch - patch.mean(), (self._side,) * 2).reshape(-1, self._side**2)
         variances = (windows**2 @ self._weights - (windows @ self._weights) ** 2).clip(0)

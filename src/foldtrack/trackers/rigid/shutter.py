@@ -1,50 +1,56 @@
 """Motion blur: for what share of a frame's interval the shutter is open, as found by trial."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 from foldtrack.trackers.rigid.view import SHARP, Blur
 from foldtrack.vision.similarity import Flow
 
-_STEP = 0.25
-_VISIBLE = 2.5
+_STEPS = -0.25, 0.25, 0.5
+_USUAL_SHARE = 0.5
+_VISIBLE = 4.0
 """Cells. The alignment itself allows for a shorter blur."""
-_BETTER = 0.002
-_FIRST_TRIALS = 6
-_TRIAL_INTERVAL = 8
+_BETTER = 0.005
 
 
 class Shutter(NamedTuple):
-    """The keyframe is taken to have moved as the next frame did, with a share of its own: it may be sharp."""
+    """The keyframe has a share of its own, since it may be sharp however fast the next frames move."""
 
     radius: float
     cell: float
     first: Flow | None = None
+    """How the target moved in the keyframe."""
     keyframe_share: float = 0.0
     share: float = 0.0
-    blurred_frames: int = 0
+    wait: int = 0
+    """Blurred frames until the next trial."""
+    patience: int = 0
 
     def blur(self, flow: Flow) -> Blur:
-        """For a target that moves so far in an interval."""
+        """For a target that moves so in an interval."""
         return Blur(self._part(self.first or flow, self.keyframe_share), self._part(flow, self.share))
 
-    def tried(self, flow: Flow, score: Callable[[Blur], float]) -> "Shutter":
-        """Now and then, each share moves by a step if that scores better."""
-        best = self if self.first else self._replace(first=flow)
-        if all(self._part(each, 1.0) is SHARP for each in (flow, best.first or flow)):
-            return best
-        best = best._replace(blurred_frames=self.blurred_frames + 1)
-        if self.blurred_frames >= _FIRST_TRIALS and self.blurred_frames % _TRIAL_INTERVAL:
-            return best
-        others = [best._replace(share=best.share + step) for step in (-_STEP, _STEP, 2 * _STEP)]
-        others += [
-            best._replace(keyframe_share=best.keyframe_share + step) for step in (-_STEP, _STEP, 2 * _STEP)
-        ]
-        scores = {best.blur(flow): score(best.blur(flow)) + _BETTER}
-        possible = [each for each in others if 0 <= each.share <= 1 and 0 <= each.keyframe_share <= 1]
-        scores |= {blur: score(blur) for blur in {each.blur(flow) for each in possible} - set(scores)}
-        return max([best, *possible], key=lambda each: scores[each.blur(flow)])
+    def matters(self, flow: Flow) -> bool:
+        return any(self._part(each, _USUAL_SHARE) is not SHARP for each in (flow, self.first or flow))
+
+    def tried(self, flow: Flow, judge: Callable[[], Callable[[Blur], float]]) -> "Shutter":
+        """The best shares within a step or two. Trials grow rare while they change nothing."""
+        if self.wait:
+            return self._replace(wait=self.wait - 1)
+        nearby = [self._replace(share=self.share + step) for step in _STEPS]
+        nearby += [self._replace(keyframe_share=self.keyframe_share + step) for step in _STEPS]
+        nearby += [self._replace(keyframe_share=_USUAL_SHARE, share=_USUAL_SHARE)]
+        options = [self, *(each for each in nearby if 0 <= each.share <= 1 and 0 <= each.keyframe_share <= 1)]
+        score = cache(judge())
+        best = max(options, key=lambda each: score(each.blur(flow)) + _BETTER * (each is self))
+        return (
+            self._replace(wait=self.patience, patience=min(2 * self.patience + 1, 31))
+            if best is self
+            else best
+        )
 
     def _part(self, flow: Flow, share: float) -> Flow:
-        length = share * (abs(flow.shift) + abs(flow.twist) * self.radius)
-        return Flow(share * flow.shift, share * flow.twist) if length > _VISIBLE * self.cell else SHARP
+        if share * (abs(flow.shift) + abs(flow.twist) * self.radius) < _VISIBLE * self.cell:
+            return SHARP
+        return Flow(share * flow.shift, share * flow.twist, share * share * flow.bend)

@@ -3,7 +3,6 @@
 import cmath
 import math
 from functools import partial
-from typing import NamedTuple
 
 from foldtrack.box import Box
 from foldtrack.estimate import Estimate, State
@@ -15,16 +14,16 @@ from foldtrack.trackers.default.proposals import everywhere
 from foldtrack.trackers.default.redetection import Redetection
 from foldtrack.trackers.default.settings import Settings
 from foldtrack.trackers.default.target import Proposal, Target
+from foldtrack.trackers.rigid.movement import Movement
 from foldtrack.trackers.rigid.pose import Pose
 from foldtrack.trackers.rigid.search import Search
 from foldtrack.trackers.rigid.shutter import Shutter
 from foldtrack.trackers.rigid.view import Blur, Fit, View
 from foldtrack.vision.image import Image
 from foldtrack.vision.scene import Scene
-from foldtrack.vision.similarity import Flow
 
-_EVEN_SCORE = 0.45
-_ODDS_PER_SCORE = 14.0
+_EVEN_SCORE = 0.42
+_ODDS_PER_SCORE = 13.0
 """The score that has even odds of being the target's, and how the log odds rise with it."""
 _FALL = 0.12
 """A score that is this far under the usual one starts a search nearby."""
@@ -40,17 +39,10 @@ _OF_USUAL = 0.75
 """A find needs the first score, and the second's share of the usual one."""
 _LEAP_COST = 0.08
 """Of the score, for each target size from where it was expected, and for each half turn."""
-_SPIN_KEPT = 0.9
-"""From frame to frame, so that an angle that cannot be seen, as a plain ball's, does not run away."""
-
-
-class _Trial(NamedTuple):
-    """What goes with the candidates of one proposal."""
-
-    fits: dict[Box, Fit]
-    turn: float
-    """Radians clockwise that were expected."""
-    elapsed: float
+_CLOSE = 1.5
+"""Cells. After a guess that was this close, the next is first tried without the coarser levels."""
+_SHARP_ABOVE = 0.95
+"""With such a score there is no blur to speak of."""
 
 
 class _Exact(Outline):
@@ -68,41 +60,44 @@ class RigidTarget(Target):
         """The box is upright, whatever the angle is by now."""
         self._view = view = View(image, box, (not self._settings.resize, not self._turns))
         self._given, self._given_angle = box, self._angle
-        self._pose, self._velocity, self._twist = view.start, 0j, 0j
-        self._shutter, self._usual = Shutter(view.size / 2, view.cell), 1.0
+        self._movement, self._shutter = Movement(view.start), Shutter(view.size / 2, view.cell)
+        self._usual, self._close, self._age = 1.0, False, 0
         self._outline = _Exact(self._appearance.refiner.given, box, self._settings)
         # Every candidate is this view again, so it has the same likeness and differs only in box and odds.
-        self._keyframe = self._appearance.examine(
-            image, self._appearance.filters.follow(image, box), self._motion
-        )
-        self._trial = _Trial({}, 0.0, 1.0)
+        seen = self._appearance.examine(image, self._appearance.filters.follow(image, box), self._motion)
+        self._keyframe = seen._replace(peak=seen.peak._replace(short_term=0.0, long_term=0.0))
+        self._fits: dict[Box, Fit] = {}
+        """Behind the candidates of the last proposal."""
 
     def correct(self, image: Image, box: Box) -> None:
-        velocity, twist = self._velocity, self._twist
+        before = self._movement
         super().correct(image, box)
         self._look_at(image, box)
-        self._velocity, self._twist = velocity, twist
+        self._movement = before.restarted(self._view.start, self._motion.velocity)
 
     def confirm(self, image: Image, box: Box, followed: bool) -> Estimate:
-        self.correct(image, box)
+        """A detector's box is rougher than an alignment, so it only counts once that has failed."""
+        if not followed:
+            self.correct(image, box)
         return self._turned(Estimate.of(box, 1.0, State.KEY))
 
     def propose(self, image: Image, scene: Scene, elapsed: float) -> Proposal:
-        seen, lost = scene.seen_by(self._frames + 1), self.phase is Phase.LOST
-        motion = self._motion.predicted(elapsed, seen.shift)
+        lost, self._fits = self.phase is Phase.LOST, {}
+        motion = self._motion.predicted(elapsed, scene.seen_by(self._frames + 1).shift)
         motion = motion.carried() if lost else motion
-        course = self._course.predicted(elapsed, motion.carried_by)
-        turn = _SPIN_KEPT * elapsed * self._twist.imag
-        centre = complex(*motion.expected.centre)
-        if self.phase.visible and abs(elapsed * self._velocity) < max(image.width, image.height):
-            centre = self._pose.centre + elapsed * self._velocity
-        expected = Pose(centre, self._pose.stretch * cmath.rect(1, turn))
-        self._trial = _Trial({}, turn, elapsed)
+        course, expected = (
+            self._course.predicted(elapsed, motion.carried_by),
+            self._movement.expected(elapsed),
+        )
+        x, y = expected.centre.real, expected.centre.imag
+        if not (self.phase.visible and 0 < x < image.width and 0 < y < image.height):
+            expected = expected._replace(centre=complex(*motion.expected.centre))
 
-        followed, search, found = self._followed(image, expected, motion), self._redetection, None
-        way = Way.FOUND if lost and not self._behind else Way.FOLLOWED
-        if way is Way.FOLLOWED and followed.log_odds > VISIBLE_ABOVE:
-            return Proposal(followed, [self._claim(followed, way, course)], motion, course, search.at_rest())
+        followed = self._candidate(self._followed(image, expected, motion))
+        search, found = self._redetection, None
+        if (self._behind or not lost) and followed.log_odds > VISIBLE_ABOVE:
+            claims = [self._claim(followed, Way.FOLLOWED, course)]
+            return Proposal(followed, claims, motion, course, search.at_rest())
         if self._settings.search:
             found, search = self._found(image, scene, elapsed, expected, motion)
         least = _odds(max(_FOUND_ABOVE, _OF_USUAL * self._usual))
@@ -114,48 +109,66 @@ class RigidTarget(Target):
         return Proposal(followed, claims, motion, course, search)
 
     def commit(self, image: Image, proposal: Proposal, choice: Choice) -> Estimate:
-        followed, trial = self.phase.visible, self._trial
-        estimate = super().commit(image, proposal, choice)
+        unbroken, before, elapsed = self.phase.visible, self._movement, proposal.motion.elapsed
+        estimate, self._age = super().commit(image, proposal, choice), self._age + 1
         if not estimate.visible:
-            self._pose = self._pose._replace(centre=complex(*self._motion.box.centre))
-            self._twist *= _SPIN_KEPT
+            guess = before.pose._replace(centre=complex(*self._motion.box.centre))
+            self._movement, self._close = before.restarted(guess, 0j), False
             return self._turned(estimate)
-        fit = trial.fits[(choice.claim.candidate if choice.claim else proposal.followed).box]
-        # Whole turns go by what was expected, so a steady spin may pass half a turn in a dropped frame.
-        turn = trial.turn + math.remainder(fit.pose.twist_from(self._pose).imag - trial.turn, math.tau)
-        if followed and trial.elapsed > 0:
-            self._velocity = (fit.pose.centre - self._pose.centre) / trial.elapsed
-            self._twist = 1j * turn / trial.elapsed
+        fit = self._fits[(choice.claim.candidate if choice.claim else proposal.followed).box]
+        if unbroken and not (choice.claim and choice.claim.way.turned_up):
+            fit = self._deblurred(image, fit, elapsed)
+            self._movement = before.to(fit.pose, elapsed)
         else:
-            self._velocity = self._motion.velocity
-        if followed and not choice.covered:
-            self._shutter = self._shutter.tried(
-                self._flow(fit.pose), partial(self._view.score_with, image, fit)
-            )
+            self._movement = before.restarted(fit.pose, self._motion.velocity)
         if not choice.covered and self.phase is Phase.TRACKED:
             self._view.learn(fit)
-        self._pose, self._angle = fit.pose, self._angle - math.degrees(turn)
+        self._close = self._view.cells_between(before.expected(elapsed), fit.pose) < _CLOSE
+        self._angle -= math.degrees(before.turn_to(fit.pose, elapsed))
         self._usual += _USUAL_RATE * (fit.score - self._usual)
         return self._turned(estimate)
+
+    def _deblurred(self, image: Image, fit: Fit, elapsed: float) -> Fit:
+        """Only now is it known how the target moved, and so how it is blurred."""
+        view, movement = self._view, self._movement.to(fit.pose, elapsed)
+        flow = movement.flow()
+        if self._age == movement.steps <= 2:
+            self._shutter = self._shutter._replace(first=movement.flow(movement.steps))
+        if not self._shutter.matters(flow):
+            return fit
+        if fit.score < _SHARP_ABOVE:
+            self._shutter = self._shutter.tried(flow, partial(view.judge, image, fit))
+        blur = self._shutter.blur(flow)
+        if blur == Blur() or (self._close and self._age > 2 and self._shutter.wait):
+            return fit
+        better = view.refit(image, fit.pose, blur, fit.inliers)
+        return better if better.score > fit.score - _FALL else fit
 
     def _learn(self, image: Image, candidate: Candidate, box: Box, alone: bool) -> None:
         """The look stays the keyframe's."""
         self._motion = self._motion._replace(sure=box)
 
+    def _box(self, pose: Pose) -> Box:
+        size = abs(pose.stretch)
+        return Box.around(pose.centre.real, pose.centre.imag, size * self._given.w, size * self._given.h)
+
     def _turned(self, estimate: Estimate) -> Estimate:
-        centre, size = self._pose.centre, abs(self._pose.stretch)
-        box = Box.around(centre.real, centre.imag, size * self._given.w, size * self._given.h)
-        angle = self._angle if self._turns else None
-        return estimate._replace(box=box.on_axes(self._given_angle, box)).having(angle=angle)
+        box = self._box(self._movement.pose)
+        turned = Estimate(box.on_axes(self._given_angle, box), *estimate[1:])
+        return turned.having(**vars(estimate), angle=self._angle if self._turns else None)
 
-    def _flow(self, pose: Pose) -> Flow:
-        return Flow(self._velocity / pose.stretch, self._twist)
-
-    def _followed(self, image: Image, expected: Pose, motion: Motion) -> Candidate:
-        view, blur = self._view, self._shutter.blur(self._flow(expected)) if self.phase.visible else Blur()
+    def _followed(self, image: Image, expected: Pose, motion: Motion) -> Fit:
+        """By ever dearer means, until the score is about the usual one."""
+        view, blur = self._view, Blur()
+        if self.phase.visible and (self._shutter.share or self._shutter.keyframe_share):
+            blur = self._shutter.blur(self._movement.to(expected, motion.elapsed).flow())
+        if self._close:
+            best = view.refit(image, expected, blur)
+            if best.score > self._usual - _FALL / 3 and view.cells_between(expected, best.pose) < 2 * _CLOSE:
+                return best
         best = view.fit(image, expected, blur)
-        if best.score > self._usual - _FALL:
-            return self._candidate(best)
+        if best.score > max(self._usual - _FALL, _FOUND_ABOVE):
+            return best
 
         def merit(fit: Fit) -> float:
             leap = abs(fit.pose.centre - expected.centre) / (view.size * abs(expected.stretch))
@@ -167,7 +180,7 @@ class RigidTarget(Target):
             starts += search.around(image, complex(*motion.carried().expected.centre), _AT_PROPOSAL, 1)
         poses = [best.pose, *(pose for score, pose in starts if score > _WORTH_ALIGNING)]
         other = max((view.fit(image, pose, blur, roughly=True) for pose in poses), key=merit)
-        return self._candidate(max(best, view.fit(image, other.pose, blur), key=merit))
+        return max(best, view.fit(image, other.pose, blur), view.refit(image, expected, blur), key=merit)
 
     def _found(
         self, image: Image, scene: Scene, elapsed: float, expected: Pose, motion: Motion
@@ -193,14 +206,9 @@ class RigidTarget(Target):
         return best and self._candidate(best), search._replace(sweep=sweep)
 
     def _candidate(self, fit: Fit) -> Candidate:
-        centre, size = fit.pose.centre, abs(fit.pose.stretch)
-        box = Box.around(centre.real, centre.imag, size * self._given.w, size * self._given.h)
-        box = box.oval_bounds(math.degrees(cmath.phase(fit.pose.stretch)))
-        self._trial.fits[box] = fit
-        peak = self._keyframe.peak._replace(
-            box=box, short_term=0.0, long_term=0.0
-        )  # It is no guess once lost.
-        return self._keyframe._replace(box=box, peak=peak, log_odds=_odds(fit.score))
+        box = self._box(fit.pose).oval_bounds(math.degrees(cmath.phase(fit.pose.stretch)))
+        self._fits[box] = fit
+        return self._keyframe._replace(box=box, log_odds=_odds(fit.score))
 
 
 def _odds(score: float) -> float:

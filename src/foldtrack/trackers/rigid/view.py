@@ -1,6 +1,7 @@
 """The keyframe's view of a target. It never changes, so errors cannot add up; only the trust in its parts does."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -19,15 +20,16 @@ _COARSEST = 12
 """The least cells along the mean side of a coarser level."""
 _MARGIN = 0.12
 """Of the mean side: how far around its expected place a target is read."""
-_TOLERANCE, _COARSE_TOLERANCE = 0.02, 0.12
+_TOLERANCE, _COARSE_TOLERANCE = 0.04, 0.12
 """Cells. The error that is left is a small share of the last step."""
 _SIZES = 1 / 8, 8.0
+_MIXING_POWER = 8
 _TRUST_RATE = 0.05
 _COLOUR_FROM = 2.5
 """A mix of colours that has this many times the contrast of grey is used in its place."""
 _GREY = np.array([0.25, 0.5, 0.25], np.float32)
 
-SHARP = Flow(0j, 0j)
+SHARP = Flow(0j, 0j, 0j)
 
 
 class Blur(NamedTuple):
@@ -37,13 +39,15 @@ class Blur(NamedTuple):
     frame: Flow = SHARP
 
 
+_NO_BLUR = Blur()
+
+
 class Fit(NamedTuple):
     pose: Pose
     score: float
     """The share of the view's edges that are there."""
     inliers: Floats2
     """From 0 to 1 for each cell."""
-    pyramid: Pyramid
 
 
 class _Level(NamedTuple):
@@ -64,8 +68,9 @@ class View:
         self.sides = self.cell * complex(across, down)
         self.size = self.cell * math.sqrt(across * down)
         self._count = 1 + max(int(math.log2(min(self.size / self.cell / _COARSEST, across / 3, down / 3))), 0)
+        self._judged = int(self._count > 2)
         self.start = Pose(complex(*box.centre))
-        pyramid, self._levels = self._pyramid(image, self.start), []
+        pyramid, self._levels = self._pyramid(image, self.start, self._count), []
         for level, picture in enumerate(pyramid.levels):
             columns, rows = (round(cells / 2**level) + 2 for cells in (across, down))
             template = warped(picture, *pyramid.grid(self.start, level, self.cell), rows, columns)
@@ -76,27 +81,42 @@ class View:
 
     def fit(self, image: Image, pose: Pose, blur: Blur, *, roughly: bool = False) -> Fit:
         """Align from coarse to fine. A rough fit is as good for telling whether the target is there."""
-        pyramid, inliers, score = self._pyramid(image, pose), self._inliers, 0.0
-        judged = int(self._count > 2)
-        for level in reversed(range(judged * roughly, self._count)):
+        pyramid, inliers, score = self._pyramid(image, pose, self._count), self._inliers, 0.0
+        for level in reversed(range(self._judged * roughly, self._count)):
             # What matched in the last frame, or on the coarser level, is a first guess.
             inliers = self._resized(inliers, level) + np.float32(0.05 * (level == self._count - 1))
-            pose, agreement = self._aligned(image, pyramid, pose, level, inliers, blur)
-            score = agreement if level == judged else score
-        return Fit(pose, score, inliers, pyramid)
+            pose, score = self._aligned(image, pyramid, pose, level, inliers, blur)
+        return Fit(pose, score, inliers)
 
-    def score_with(self, image: Image, fit: Fit, blur: Blur) -> float:
-        """The score that a fit would have under another blur."""
-        level = int(self._count > 2)
-        return self._aligned(image, fit.pyramid, fit.pose, level, self._resized(fit.inliers, level), blur)[1]
+    def refit(self, image: Image, pose: Pose, blur: Blur, inliers: Floats2 | None = None) -> Fit:
+        """From a pose that is within a cell or two, which needs no coarser level."""
+        inliers = (self._inliers if inliers is None else inliers).copy()
+        return Fit(*self._aligned(image, self._pyramid(image, pose, 1), pose, 0, inliers, blur), inliers)
+
+    def judge(self, image: Image, fit: Fit) -> Callable[[Blur], float]:
+        """Gives the score that a fit would have under another blur."""
+        level, pyramid = self._judged, self._pyramid(image, fit.pose, self._judged + 1)
+        inliers = self._resized(fit.inliers, level)
+        return lambda blur: self._aligned(image, pyramid, fit.pose, level, inliers.copy(), blur)[1]
 
     def learn(self, fit: Fit) -> None:
         """Background, reflections and moving parts seldom match, and come to count for little."""
-        self._inliers, self._lessons = self._resized(fit.inliers, 0), self._lessons + 1
+        self._inliers, self._lessons = fit.inliers, self._lessons + 1
         blend(self._trust.reshape(-1), self._inliers.reshape(-1), max(_TRUST_RATE, 1 / (self._lessons + 1)))
-        if self._lessons < 8 or self._lessons % 4 == 0:
+        if self._lessons in (1, 2, 4) or self._lessons % 8 == 0:
             for level, (_, _, window, prior) in enumerate(self._levels):
                 np.multiply(window, self._resized(self._trust, level) ** 2, out=prior)
+
+    def cells_between(self, pose: Pose, other: Pose) -> float:
+        """How far apart two poses put the view's edge."""
+        pixels = abs(pose.centre - other.centre) + abs(pose.stretch - other.stretch) * self.size / 2
+        return pixels / (self.cell * abs(pose.stretch))
+
+    def shown(self, image: Image) -> Image:
+        """Of a decoder's planes, grey needs only the first."""
+        if self.mix is _GREY and len(image.layouts) == 3 and image.layouts[1, 1] < image.width:
+            return image._replace(layouts=image.layouts[:1], colour_map=image.colour_map[:0])
+        return image
 
     def turned(self, stretch: complex, side: int) -> tuple[Floats2, Floats2]:
         """A square grid of the view and of its weights; one of its cells is `stretch` in the keyframe."""
@@ -109,8 +129,11 @@ class View:
         self, image: Image, pyramid: Pyramid, pose: Pose, level: int, inliers: Floats2, blur: Blur
     ) -> tuple[Pose, float]:
         (template, bases, _, prior), cell, shown = self._levels[level], self.cell << level, 1.0
+        ours, theirs = (Flow(each.shift / cell, each.twist, each.bend / cell) for each in blur)
         if blur.frame is not SHARP:
-            bases = bases_of(smeared(template, blur.frame._replace(shift=blur.frame.shift / cell)))
+            bases = bases_of(smeared(template, theirs))
+        if blur != _NO_BLUR:  # Near its edges, a blurred target is mixed with whatever is behind it.
+            prior = prior * self._resized(self._unmixed(blur), level)
         reach = abs(pose.stretch * self.sides) / 2
         x, y = pose.centre.real, pose.centre.imag
         if min(x, y, image.width - x, image.height - y) < reach:
@@ -122,19 +145,25 @@ class View:
             prior,
             inliers,
             *pyramid.grid(pose, level, self.cell),
-            Flow(blur.keyframe.shift / cell, blur.keyframe.twist),
+            ours,
             self._locked,
             _COARSE_TOLERANCE if level else _TOLERANCE,
         )
         found = pyramid.pose(centre, step, level, self.cell)
         return (found, score * shown) if _SIZES[0] < abs(found.stretch) < _SIZES[1] else (pose, 0.0)
 
-    def _pyramid(self, image: Image, pose: Pose) -> Pyramid:
+    def _unmixed(self, blur: Blur) -> Floats2:
+        cell, inside = self.cell << (self._count - 1), self._levels[-1].bases[5]
+        for each in blur:
+            inside = smeared(inside, Flow(each.shift / cell, each.twist, 0j))
+        return inside**_MIXING_POWER
+
+    def _pyramid(self, image: Image, pose: Pose, count: int) -> Pyramid:
         spacing = max(round(self.cell * abs(pose.stretch)), 1)
-        margin = 2 * (_MARGIN * self.size * abs(pose.stretch) + 4 * spacing)
+        margin = 2 * ((count > 1) * _MARGIN * self.size * abs(pose.stretch) + 4 * spacing)
         bounds = pose.bounds(self.sides)
         region = Box.around(*bounds.centre, bounds.w + margin, bounds.h + margin)
-        return Pyramid.of(image, region, spacing, self._count, self.mix)
+        return Pyramid.of(self.shown(image), region, spacing, count, self.mix)
 
     def _resized(self, grid: Floats2, level: int) -> Floats2:
         rows, columns = self._levels[level].window.shape
