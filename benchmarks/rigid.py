@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,8 @@ from tests.turning import box_at, circling, errors, film, opaque, paste, pose, r
 
 TEXTURES = 4
 FRAMES = 40
+LOST_FROM = 3.0
+"""Pixels RMS."""
 G = 9.81
 TRACKERS = ("rigid", "rigid:turn=false,resize=false", "default", "default:outline=false")
 
@@ -33,6 +36,8 @@ def middle(picture: np.ndarray, width: int, height: int) -> np.ndarray:
 class ECC:
     """Affine, against the first view, from the last pose carried on, on a crop so as to be quick."""
 
+    margin = 12
+
     def __init__(self, frame: np.ndarray, box: Box) -> None:
         import cv2
 
@@ -45,7 +50,9 @@ class ECC:
     def update(self, frame: np.ndarray) -> Estimate:
         cv2, warp = self._cv2, self._last @ np.linalg.solve(self._before, self._last)
         corners = warp[:2] @ [[0, 0, self._side, self._side], [0, self._side, 0, self._side], [1] * 4]
-        (left, top), (right, bottom) = np.clip([corners.min(1) - 12, corners.max(1) + 12], 0, 1e4).astype(int)
+        (left, top), (right, bottom) = np.clip(
+            [corners.min(1) - self.margin, corners.max(1) + self.margin], 0, 1e4
+        ).astype(int)
         warp[:2, 2] -= left, top
         try:
             grey = cv2.cvtColor(frame[top:bottom, left:right], cv2.COLOR_RGB2GRAY)
@@ -63,6 +70,12 @@ class ECC:
         return Estimate(Box.around(x, y, 1, 1), 1.0, True).having(angle=self._angle)
 
 
+class WholeECC(ECC):
+    """As it is usually called."""
+
+    margin = 10_000
+
+
 def patch_scenes(pictures: list[np.ndarray], speed: float, spin: float, covered: bool) -> Iterator[tuple]:
     path = circling(speed, spin, (200, 180), 90)
     for seed in range(TEXTURES):
@@ -74,20 +87,39 @@ def patch_scenes(pictures: list[np.ndarray], speed: float, spin: float, covered:
                 paste(canvas, screen, [pose(x + size * (50 + 80 / 6), y, 0, size)])
 
         background, sprite = middle(pictures[seed - 1], 400, 360), opaque(middle(pictures[seed], 160, 160))
-        yield film(background, sprite, path, FRAMES, shutter=0.5, cover=cover, seed=seed), path
+        yield (
+            film(
+                background,
+                sprite,
+                path,
+                FRAMES if speed > 10 else 3 * FRAMES,
+                shutter=0.5,
+                cover=cover,
+                seed=seed,
+            ),
+            path,
+        )
+
+
+def summary(misses: np.ndarray) -> str:
+    """Of each texture's RMS errors."""
+    kept = misses[misses[:, 0] < LOST_FROM]
+    parts = ["{:.3f} px, {:.3f}°".format(*rms(kept))] if len(kept) else []
+    return "; ".join(parts + [f"lost {len(misses) - len(kept)} of {len(misses)}"] * (len(kept) < len(misses)))
 
 
 def patches(pictures: list[np.ndarray]) -> Iterator[list[object]]:
     for speed, spin, covered in ((3, 4, False), (3, 4, True), (30, 15, False), (30, 15, True)):
-        misses, seconds = {RigidTracker: [], ECC: []}, {RigidTracker: 0.0, ECC: 0.0}
+        kinds = RigidTracker, ECC, WholeECC
+        misses, seconds = {kind: [] for kind in kinds}, dict.fromkeys(kinds, 0.0)
         for frames, path in patch_scenes(pictures, speed, spin, covered):
             for kind in misses:
                 tracker, began = kind(frames[0], box_at(path(0), 80)), time.process_time()
                 estimates = [tracker.update(frame) for frame in frames[1:]]
                 seconds[kind] += time.process_time() - began
-                misses[kind] += list(errors(estimates, path))
-        cells = ["{:.3f} px, {:.3f}°".format(*rms(each)) for each in misses.values()]
-        rates = [f"{len(misses[kind]) / seconds[kind]:,.0f}" for kind in misses]
+                misses[kind].append(rms(errors(estimates, path)))
+        cells = [summary(np.array(misses[kind])) for kind in kinds[:2]]
+        rates = [f"{TEXTURES * len(estimates) / seconds[kind]:,.0f}" for kind in kinds]
         yield [f"{spin}° and {speed} px a frame{', a third covered' * covered}", *cells, *rates]
 
 
@@ -101,11 +133,14 @@ def encoded(frames: list[np.ndarray], rate: int) -> str:
     return "clip.mp4"
 
 
-def ball(pictures: list[np.ndarray], rate: int, scene: int) -> list[np.ndarray]:
+def ball(pictures: list[np.ndarray], rate: int, scene: int, marked: bool) -> list[np.ndarray]:
     """A shaded ball of 28 px for 0.8 s, at 300 px to the metre. For each tracker, the two errors in g."""
     y, x = np.mgrid[-1:1:56j, -1:1:56j]
     shading = (1 - 0.2 * np.hypot(x + 0.4, y + 0.4))[..., None]
-    sprite = opaque(shading * [(255, 140, 30), (220, 240, 70), (250, 250, 250)][scene], round=True)
+    plain = [(255, 140, 30), (220, 240, 70), (250, 250, 250)][scene]
+    sprite = opaque(
+        shading * (middle(pictures[scene + 1], 168, 168)[::3, ::3] if marked else plain), round=True
+    )
 
     def path(frame: float) -> np.ndarray:
         t = frame / rate
@@ -142,10 +177,13 @@ def vibration(pictures: list[np.ndarray], scene: int) -> list[float]:
 
 
 def measurements(pictures: list[np.ndarray]) -> Iterator[list[object]]:
-    for rate in (30, 120):
-        worst = np.max([ball(pictures, rate, scene) for scene in range(3)], axis=0)
+    for marked, rate in product((False, True), (30, 120)):
+        worst = np.max([ball(pictures, rate, scene, marked) for scene in range(3)], axis=0)
         for name, column in zip(("the fit", "the worst frame"), worst.T, strict=True):
-            yield [f"g at {rate} fps: {name}", *(f"{each:.2%}".replace("inf%", "lost") for each in column)]
+            yield [
+                f"g, {'marked' if marked else 'plain'} ball, {rate} fps: {name}",
+                *(f"{each:.2%}".replace("inf%", "lost") for each in column),
+            ]
     amplitudes = np.array([vibration(pictures, scene) for scene in range(3)])
     yield ["amplitude of a 0.5 px vibration", *(f"{max(column, key=abs):+.1%}" for column in amplitudes.T)]
 
@@ -198,7 +236,10 @@ def figures(data: Path) -> dict[str, str]:
         ["shake left after `stabilise`", shake(pictures[0])],
     ]
     return {
-        "rigid": table(["scene", "RMS error", "ECC's", "updates/s", "ECC's"], patches(pictures)),
+        "rigid": table(
+            ["scene", "RMS error", "ECC's", "updates/s", "ECC's, on a crop", "on the whole frame"],
+            patches(pictures),
+        ),
         "rigid-others": table(["", "measured"], others),
         "measuring": table(["error", *(f"`{each}`" for each in TRACKERS)], measurements(pictures)),
     }

@@ -32,7 +32,7 @@ FORMS = {
     "holes": lambda rgb: np.select([rgb % 31 == 0, rgb % 37 == 0], [np.nan, np.inf], rgb).astype(np.float32),
     "planes": lambda rgb: YuvFrame(rgb[..., 0], rgb[::2, ::2, 1], rgb[::2, ::2, 2]),
 }
-TRACKERS = ["Tracker", "MRCT", "AtomicTracker"]
+TRACKERS = ["Tracker", "RigidTracker", "MRCT", "AtomicTracker"]
 
 sides = st.sampled_from([96, 1, 2, 3, 7, 33, 320])
 

@@ -30,7 +30,7 @@ class _Turn(NamedTuple):
         return cls(angle, box.w / key.w, box.h / key.h)
 
     def of(self, row: Row) -> Row:
-        if row.angle is None or not self.angle:
+        if row.angle is None or self == _Turn():
             return row
         x, y, w, h = row.box.scaled(self.across, self.down)
         return row._replace(x=x, y=y, w=w, h=h).having(angle=row.angle + self.angle)
@@ -73,7 +73,9 @@ def turned_path(forward: list[Row], backward: list[Row]) -> list[Row]:
     offset = float(gaps[-1] + np.median((gaps - gaps[-1] + 180) % 360 - 180))
     nearest = met.searchsorted(np.arange(len(back))).clip(max=len(met) - 1)
     back += offset + 360 * np.rint((gaps - offset) / 360)[nearest]
-    turn = _Turn.at(backward[-1].box, offset, forward[0].box)
+    # The later keyframe's sides lie along other axes, so they count only from that keyframe on.
+    sides = np.median([np.divide(forward[at].box[2:], backward[at].box[2:]) for at in met.tolist()], axis=0)
+    turn = _Turn(offset, *sides.tolist())
     backward = [turn.of(row) for row in backward]
 
     rows, angles = best_path(forward, backward), np.full(len(forward), np.nan)

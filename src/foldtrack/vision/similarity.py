@@ -27,7 +27,7 @@ _QUIET_SHARE = 0.35
 """So many of the cells are taken to match. Their residuals give the noise."""
 _OUTLIER = 12.0
 """A multiple of the expected squared residual, at which a cell's weight reaches 0."""
-_SLACK = 0.1
+_SLACK = 0.25
 """Cells by which an edge may be off without being an outlier."""
 _LEAST_NOISE = 0.02
 _STEADY_SIZE, _STEADY_ANGLE = 2e4, 2e3

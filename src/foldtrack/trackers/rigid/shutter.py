@@ -11,6 +11,8 @@ _STEPS = -0.25, 0.25, 0.5
 _USUAL_SHARE = 0.5
 _VISIBLE = 4.0
 """Cells. The alignment itself allows for a shorter blur."""
+_CLEAR_ABOVE = 0.88
+"""Under this score something else is amiss, such as a cover, which any more blur would seem to mend."""
 _BETTER = 0.005
 
 
@@ -44,6 +46,8 @@ class Shutter(NamedTuple):
         options = [self, *(each for each in nearby if 0 <= each.share <= 1 and 0 <= each.keyframe_share <= 1)]
         score = cache(judge())
         best = max(options, key=lambda each: score(each.blur(flow)) + _BETTER * (each is self))
+        if self.share and score(best.blur(flow)) < _CLEAR_ABOVE:
+            best = self
         return (
             self._replace(wait=self.patience, patience=min(2 * self.patience + 1, 31))
             if best is self

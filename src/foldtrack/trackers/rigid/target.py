@@ -22,7 +22,7 @@ from foldtrack.trackers.rigid.view import Blur, Fit, View
 from foldtrack.vision.image import Image
 from foldtrack.vision.scene import Scene
 
-_EVEN_SCORE = 0.42
+_EVEN_SCORE = 0.40
 _ODDS_PER_SCORE = 13.0
 """The score that has even odds of being the target's, and how the log odds rise with it."""
 _FALL = 0.12

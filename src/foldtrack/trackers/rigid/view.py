@@ -24,9 +24,17 @@ _TOLERANCE, _COARSE_TOLERANCE = 0.04, 0.12
 """Cells. The error that is left is a small share of the last step."""
 _SIZES = 1 / 8, 8.0
 _MIXING_POWER = 8
-_TRUST_RATE = 0.05
-_COLOUR_FROM = 2.5
-"""A mix of colours that has this many times the contrast of grey is used in its place."""
+_RIM = 0.01, 0.05, 0.5
+_RIMMED_FROM = 36
+"""The weights of the outermost cells, along a side of at least so many."""
+_TRUST_RATE = 0.03
+_COLOUR_FROM = 3.0
+"""Standard deviations between a target's colour and that of its surroundings."""
+_PLAIN_BELOW = 7.0
+_COLOUR_NOISE = 6.0
+"""Grey levels."""
+_SURROUNDINGS = 6
+_OUTER = np.pad(np.zeros((4, 4), bool), 6, constant_values=True)
 _GREY = np.array([0.25, 0.5, 0.25], np.float32)
 
 SHARP = Flow(0j, 0j, 0j)
@@ -102,8 +110,8 @@ class View:
     def learn(self, fit: Fit) -> None:
         """Background, reflections and moving parts seldom match, and come to count for little."""
         self._inliers, self._lessons = fit.inliers, self._lessons + 1
-        blend(self._trust.reshape(-1), self._inliers.reshape(-1), max(_TRUST_RATE, 1 / (self._lessons + 1)))
-        if self._lessons in (1, 2, 4) or self._lessons % 8 == 0:
+        blend(self._trust.reshape(-1), self._inliers.reshape(-1), _TRUST_RATE)
+        if self._lessons % (2 if self._lessons < 8 else 8) == 0:
             for level, (_, _, window, prior) in enumerate(self._levels):
                 np.multiply(window, self._resized(self._trust, level) ** 2, out=prior)
 
@@ -178,18 +186,29 @@ class View:
 
 
 def _window(rows: int, columns: int) -> Floats2:
-    """A box's corners are the likeliest to be background."""
+    """A box's corners are the likeliest to be background, and its rim is mixed with what lies outside."""
     ys, xs = (np.linspace(-1, 1, count - 2) ** 2 for count in (rows, columns))
-    return np.pad(1 / (1 + np.add.outer(ys, xs) ** 2), 1).astype(np.float32)
+    window = np.pad(1 / (1 + np.add.outer(ys, xs) ** 2), 1).astype(np.float32)
+    for lines in (window, window.T):
+        for depth, share in enumerate(_RIM if len(lines) >= _RIMMED_FROM else (), 1):
+            lines[[depth, -1 - depth]] *= share
+    return window
 
 
 def _best_mix(image: Image, box: Box) -> Floats1:
-    """Grey, which video keeps best, unless the target shows mainly by its colour."""
-    patch = patch_of(image, box.scaled(1.2, 1.2), 24, 24)
-    if len(patch) == 3:
-        covariance = np.cov(patch.reshape(3, -1))
-        main = np.linalg.eigh(covariance).eigenvectors[:, -1]
-        main /= np.abs(main).sum()
-        if main @ covariance @ main > _COLOUR_FROM**2 * (_GREY @ covariance @ _GREY):
-            return main.astype(np.float32)
+    """Grey, which video keeps best; or Fisher's discriminant, for a plain thing that shows by its colour."""
+    inside, around = (patch_of(image, box.scaled(each, each), 16, 16) for each in (0.65, 1.0 + _SURROUNDINGS))
+    if len(inside) < 3:
+        return _GREY
+    inside, around = inside.reshape(3, -1), around.reshape(3, 16, 16)[:, _OUTER]
+    difference = inside.mean(axis=1) - around.mean(axis=1)
+    clutter = np.cov(inside) + np.cov(around) + _COLOUR_NOISE**2 * np.eye(3)
+    mix = np.linalg.solve(clutter, difference)
+    by_colour, by_grey = (
+        math.sqrt(max(mix @ difference, 0)),
+        abs(_GREY @ difference) / math.sqrt(_GREY @ clutter @ _GREY),
+    )
+    plain = np.abs(np.diff(_GREY @ inside)).mean() < _PLAIN_BELOW
+    if plain and by_colour > max(_COLOUR_FROM, 1.5 * by_grey):
+        return (mix / np.abs(mix).sum()).astype(np.float32)
     return _GREY
