@@ -1,5 +1,6 @@
 """The rigid tracker beside OpenCV's ECC, and the measurements and the stabilising that rest on it."""
 
+import gc
 import time
 from collections.abc import Iterator
 from itertools import product
@@ -156,7 +157,7 @@ def ball(pictures: list[np.ndarray], rate: int, scene: int, marked: bool) -> lis
             found.append(np.full(2, np.inf))
             continue
         fitted = -2 * np.polyfit(motion.times[seen], motion.position[seen, 1], 2)[0]
-        found.append(np.abs([fitted / G - 1, np.abs(motion.acceleration[seen, 1] / G + 1).max()]))
+        found.append(np.abs([fitted / G - 1, rms(motion.acceleration[seen, 1] / G + 1)]))
     return found
 
 
@@ -179,7 +180,7 @@ def vibration(pictures: list[np.ndarray], scene: int) -> list[float]:
 def measurements(pictures: list[np.ndarray]) -> Iterator[list[object]]:
     for marked, rate in product((False, True), (30, 120)):
         worst = np.max([ball(pictures, rate, scene, marked) for scene in range(3)], axis=0)
-        for name, column in zip(("the fit", "the worst frame"), worst.T, strict=True):
+        for name, column in zip(("the fit", "each frame, RMS"), worst.T, strict=True):
             yield [
                 f"g, {'marked' if marked else 'plain'} ball, {rate} fps: {name}",
                 *(f"{each:.2%}".replace("inf%", "lost") for each in column),
@@ -230,6 +231,7 @@ def shake(picture: np.ndarray) -> str:
 
 def figures(data: Path) -> dict[str, str]:
     keep_to_one_core()
+    gc.freeze()  # One search of Numba's objects for cycles takes as long as hundreds of updates.
     pictures = photographs(data)
     others = [
         ["flies: headings within 10°", headings(data / "groups/flies")],

@@ -26,4 +26,4 @@ class Timeline:
         """The editor's frame for each point of a path, less the points that would share one."""
         frames, kept = np.unique(self._frames[path.frames], return_index=True)
         starts = np.diff(np.cumsum(path.starts)[kept], prepend=0) > 0
-        return frames, Path(*(column[kept] for column in path))._replace(starts=starts)
+        return frames, Path._make(column[kept] for column in path)._replace(starts=starts)

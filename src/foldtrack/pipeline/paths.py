@@ -53,9 +53,9 @@ def paths_of(table: TrackTable, smooth: float | None) -> dict[str, Path]:
         frames, sides, angles = table.frames[rows], table.boxes[rows, 2:], table.angles[rows]
         poses = np.column_stack([table.boxes[rows, :2] + sides / 2, filled(frames, angles)])
         if width := rate * (SMOOTHING * np.isnan(angles).all() if smooth is None else smooth):
-            poses = local_fit(frames * 1.0, poses, starts, min(width, WIDEST)).values
+            poses = local_fit(frames.astype(float), poses, starts, min(width, WIDEST)).values
             wider = min(SIDES_SMOOTHING * width, WIDEST)
-            sides = np.exp(local_fit(frames * 1.0, np.log(sides), starts, wider).values)
+            sides = np.exp(local_fit(frames.astype(float), np.log(sides), starts, wider).values)
         paths[name] = Path(frames, table.times[rows], poses[:, :2], sides, poses[:, 2], starts)
     if not paths:
         raise FoldtrackError(f"no target is ever visible in {table.label}: track it again")

@@ -233,10 +233,10 @@ def warp(plane: Plane, corner: Complex, step: Complex, window: Plane) -> None:
     """
     last_row, last_column = plane.shape[0] - 1, plane.shape[1] - 1
     for row in range(window.shape[0]):
-        start = corner + step * complex(0.5, row + 0.5)
+        start, line = corner + step * complex(0.5, row + 0.5), window[row]
         for column in range(window.shape[1]):
-            x = min(max(start.real + column * step.real - 0.5, 0.0), last_column) + 0.0
-            y = min(max(start.imag + column * step.imag - 0.5, 0.0), last_row) + 0.0
+            x = min(max(start.real + column * step.real - 0.5, 0.0), last_column)
+            y = min(max(start.imag + column * step.imag - 0.5, 0.0), last_row)
             x0, y0 = int(x), int(y)
             a, b, c, d = _cubic_weights(x - x0)
             i, j = np.uint64(max(x0 - 1, 0)), np.uint64(x0)
@@ -250,4 +250,4 @@ def warp(plane: Plane, corner: Complex, step: Complex, window: Plane) -> None:
                     + c * np.float32(plane[at, k])
                     + d * np.float32(plane[at, m])
                 )
-            window[row, column] = min(max(np.int32(value), 0), 255)
+            line[column] = min(max(np.int32(value), 0), 255)

@@ -108,9 +108,8 @@ class Pinner:
             width, height = (math.ceil(side / shrink) for side in self._sticker.size)
             whole = self._sticker.convert("RGBa")
             if level:  # Padded, so that both sides shrink by exactly the same factor.
-                padded = whole.crop(
-                    (0, 0, *(min(math.ceil(n * shrink), 2 * max(whole.size)) for n in (width, height)))
-                )
+                right, bottom = (min(math.ceil(n * shrink), 2 * max(whole.size)) for n in (width, height))
+                padded = whole.crop((0, 0, right, bottom))
                 region = (0, 0, min(width * shrink, padded.width), min(height * shrink, padded.height))
                 whole = padded.resize((width, height), Image.Resampling.HAMMING, region)
             pixels = np.pad(np.asarray(whole), [(_BORDER, _BORDER)] * 2 + [(0, 0)])

@@ -66,7 +66,7 @@ def _corrections(path: Path, frames: NDArray[np.int64], width: float) -> tuple[P
         return np.ones(len(frames), complex), np.zeros(len(frames), complex)
     poses = np.column_stack([np.interp(frames, path.frames[own], column) for column in known.T])
     if width:
-        steady = local_fit(frames * 1.0, poses, frames == frames[0], min(width, WIDEST)).values
+        steady = local_fit(frames.astype(float), poses, frames == frames[0], min(width, WIDEST)).values
     else:  # Upright as at its keyframe, unless it only shakes about another angle.
         steady = np.tile(np.median(known, axis=0), (len(frames), 1))
         steady[:, 2] *= np.ptp(known[:, 2]) < 20

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from foldtrack.trackers.rigid.pose import Pose
 from foldtrack.vision.similarity import Flow
 
-_SPIN_KEPT = 0.95
+_SPIN_KEPT = 0.98
 """From frame to frame, so that an angle that cannot be seen, as a plain ball's, does not run away."""
+_GROWTH_KEPT, _MOST_GROWTH = 0.8, 0.03
 
 
 class Movement(NamedTuple):
@@ -20,14 +21,15 @@ class Movement(NamedTuple):
     acceleration: complex = 0j
     spin: float = 0.0
     """Radians clockwise."""
+    growth: float = 0.0
+    """Of the size's logarithm."""
     steps: int = 0
     """Since it was given or found."""
 
     def expected(self, elapsed: float) -> Pose:
         travel = elapsed * (self.velocity + min(elapsed, 2.0) * self.acceleration)
-        return Pose(
-            self.pose.centre + travel, self.pose.stretch * cmath.rect(1, self._expected_turn(elapsed))
-        )
+        twist = complex(min(elapsed, 2.0) * self.growth, self._expected_turn(elapsed))
+        return Pose(self.pose.centre + travel, self.pose.stretch * cmath.exp(twist))
 
     def turn_to(self, pose: Pose, elapsed: float) -> float:
         """Whole turns go by the spin, so that one of over half a turn in a step is counted."""
@@ -39,7 +41,9 @@ class Movement(NamedTuple):
             return self._replace(pose=pose)
         velocity = (pose.centre - self.pose.centre) / elapsed
         acceleration = (velocity - self.velocity) / max(elapsed, 1.0) if self.steps else 0j
-        return Movement(pose, velocity, acceleration, self.turn_to(pose, elapsed) / elapsed, self.steps + 1)
+        growth = min(max(pose.twist_from(self.pose).real / elapsed, -_MOST_GROWTH), _MOST_GROWTH)
+        spin = self.turn_to(pose, elapsed) / elapsed
+        return Movement(pose, velocity, acceleration, spin, _GROWTH_KEPT * growth, self.steps + 1)
 
     def restarted(self, pose: Pose, velocity: complex) -> "Movement":
         return Movement(pose, velocity, 0j, _SPIN_KEPT * self.spin)
