@@ -31,7 +31,7 @@ _SLACK = 0.25
 """Cells by which an edge may be off without being an outlier."""
 _LEAST_NOISE = 0.02
 _STEADY_SIZE, _STEADY_ANGLE = 2e4, 2e3
-"""The pull toward the expected size and angle, for a template that hardly shows them."""
+"""Times the noise: the pull toward the expected size and angle, for a template that hardly shows them."""
 _MOST_STEPS = 12
 _MOST_MOMENTS = 12
 _BROAD_ABOVE = 50 * 50
@@ -244,17 +244,14 @@ def _reweigh(residuals: Floats1, bases: Floats3, gain: float, prior: Floats1, in
 
 
 @subroutine
-def _find_covariance(bases: Floats2, weights: Floats1, pulls: Doubles1, out: Doubles2) -> None:
+def _covariance(bases: Floats2, weights: Floats1, pulls: Doubles1) -> Doubles2:
     hessian = np.empty((_BASES, _BASES))
     for j in range(_BASES):
         _moments(bases, weights, bases[j], j, hessian[j])
         hessian[j, j] = hessian[j, j] * (1 + 1e-5) + pulls[j] + 1e-3
         for k in range(j):
             hessian[j, k] = hessian[k, j]
-    inverse = inverse_of(hessian)
-    for j in range(_BASES):
-        for k in range(_BASES):
-            out[j, k] = inverse[j, k]
+    return inverse_of(hessian)
 
 
 @subroutine
@@ -298,17 +295,12 @@ def _weigh(prior: Floats1, inliers: Floats1, weights: Floats1) -> float:
     return np.float64(change / total)
 
 
-def unknown_covariance() -> Doubles2:
-    return np.zeros((_BASES, _BASES))
-
-
 @kernel
 def align(
     picture: Floats2,
     bases: Floats3,
     prior: Floats2,
     inliers: Floats2,
-    covariance: Doubles2,
     centre: Complex,
     step: Complex,
     blur: Flow,
@@ -318,30 +310,24 @@ def align(
     """Baker and Matthews' inverse compositional steps, by iteratively reweighted least squares.
 
     Gives the grid's centre and step, and how well the edges then agree. A cell counts by its `prior` times
-    its `inliers`, which are updated, as is the `covariance`: one from a like frame saves making it.
-    Samples are smeared by `blur`. `locked` holds the size and the angle.
+    its `inliers`, which are updated. Samples are smeared by `blur`. `locked` holds the size and the angle.
     """
     rows, columns = prior.shape
-    if (
-        bases.shape != (_BASES, rows, columns)
-        or inliers.shape != prior.shape
-        or covariance.shape != (_BASES, _BASES)
-    ):
+    if bases.shape != (_BASES, rows, columns) or inliers.shape != prior.shape:
         raise ValueError("the grids differ in shape")
     flat, given, kept = bases.reshape(_BASES, -1), prior.reshape(-1), inliers.reshape(-1)
     weights, moments, pulls = np.zeros(len(given), np.float32), np.zeros(_BASES), np.zeros(_BASES)
-    fit, sample = np.zeros(_BASES), inliers
+    fit, covariance, sample = np.zeros(_BASES), np.empty((_BASES, _BASES)), inliers
     expected, noise, gain, reweighing = step, 1.0, 1.0, True
-    _weigh(given, kept, weights)
-    stale = 0.0 if covariance[0, 0] > 0 else 1.0
-    pulls[2], pulls[3] = 1e18 if locked[0] else _STEADY_SIZE, 1e18 if locked[1] else _STEADY_ANGLE
+    stale = _weigh(given, kept, weights)
     for _ in range(_MOST_STEPS):
         sample = smeared(warped(picture, centre, step, rows, columns), blur)
         strayed, left, change = step / expected - 1, _residuals(sample.reshape(-1), flat, fit), 0.0
         for again in (False, True):  # The second time is with the weights that the first calls for.
             if stale > _STALE_ABOVE:
-                _find_covariance(flat, weights, pulls, covariance)
-                stale = 0.0
+                pulls[2] = 1e18 if locked[0] else _STEADY_SIZE * noise / gain**2
+                pulls[3] = 1e18 if locked[1] else _STEADY_ANGLE * noise / gain**2
+                covariance, stale = _covariance(flat, weights, pulls), 0.0
             _moments(flat, weights, left, 0, moments)
             moments[2] += pulls[2] * (gain * strayed.real * (not locked[0]) - fit[2])
             moments[3] += pulls[3] * (gain * strayed.imag * (not locked[1]) - fit[3])

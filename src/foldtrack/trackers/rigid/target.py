@@ -38,7 +38,9 @@ _FOUND_ABOVE = 0.62
 _OF_USUAL = 0.75
 """A find needs the first score, and the second's share of the usual one."""
 _LEAP_COST = 0.08
-"""Of the score, for each target size from where it was expected, and for each half turn."""
+"""Of the score, for each target size from where it was expected, for each half turn, and for each such growth:"""
+_SUDDEN_GROWTH = 0.08
+_SIZE_RATE = 0.15
 _CLOSE = 1.5
 """Cells. After a guess that was this close, the next is first tried without the coarser levels."""
 _SHARP_ABOVE = 0.95
@@ -61,7 +63,7 @@ class RigidTarget(Target):
         self._view = view = View(image, box, (not self._settings.resize, not self._turns))
         self._given, self._given_angle = box, self._angle
         self._movement, self._shutter = Movement(view.start), Shutter(view.size / 2, view.cell)
-        self._usual, self._close, self._age = 1.0, False, 0
+        self._usual, self._sure_size, self._close, self._age = 1.0, 1.0, False, 0
         self._outline = _Exact(self._appearance.refiner.given, box, self._settings)
         # Every candidate is this view again, so it has the same likeness and differs only in box and odds.
         seen = self._appearance.examine(image, self._appearance.filters.follow(image, box), self._motion)
@@ -112,7 +114,9 @@ class RigidTarget(Target):
         unbroken, before, elapsed = self.phase.visible, self._movement, proposal.motion.elapsed
         estimate, self._age = super().commit(image, proposal, choice), self._age + 1
         if not estimate.visible:
-            guess = before.pose._replace(centre=complex(*self._motion.box.centre))
+            # The last fits before a loss are often on a part of the target, or on more.
+            stretch = cmath.rect(self._sure_size, cmath.phase(before.pose.stretch))
+            guess = Pose(complex(*self._motion.box.centre), stretch)
             self._movement, self._close = before.restarted(guess, 0j), False
             return self._turned(estimate)
         fit = self._fits[(choice.claim.candidate if choice.claim else proposal.followed).box]
@@ -125,6 +129,7 @@ class RigidTarget(Target):
             self._view.learn(fit)
         self._close = self._view.cells_between(before.expected(elapsed), fit.pose) < _CLOSE
         self._angle -= math.degrees(before.turn_to(fit.pose, elapsed))
+        self._sure_size *= (abs(fit.pose.stretch) / self._sure_size) ** (_SIZE_RATE * fit.score)
         self._usual += _USUAL_RATE * (fit.score - self._usual)
         return self._turned(estimate)
 
@@ -167,12 +172,14 @@ class RigidTarget(Target):
             if best.score > self._usual - _FALL / 3 and view.cells_between(expected, best.pose) < 2 * _CLOSE:
                 return best
         best = view.fit(image, expected, blur)
-        if best.score > max(self._usual - _FALL, _FOUND_ABOVE):
+        steady = abs(best.pose.twist_from(expected).real) < _SUDDEN_GROWTH
+        if steady and best.score > max(self._usual - _FALL, _FOUND_ABOVE):
             return best
 
         def merit(fit: Fit) -> float:
             leap = abs(fit.pose.centre - expected.centre) / (view.size * abs(expected.stretch))
-            return fit.score - _LEAP_COST * (leap + abs(fit.pose.twist_from(expected).imag) / math.pi)
+            twist = fit.pose.twist_from(expected)
+            return fit.score - _LEAP_COST * (leap + abs(twist.imag) / math.pi + abs(twist.real) / _SUDDEN_GROWTH)
 
         search = Search(view, expected, self._turns)
         starts = search.around(image, expected.centre, _NEARBY, _STARTS)

@@ -9,9 +9,9 @@ import numpy as np
 from foldtrack.box import Box
 from foldtrack.trackers.rigid.pose import Pose, Pyramid
 from foldtrack.vision.algebra import blend
-from foldtrack.vision.arrays import Doubles2, Floats1, Floats2, Floats3
+from foldtrack.vision.arrays import Floats1, Floats2, Floats3
 from foldtrack.vision.image import Image, patch_of
-from foldtrack.vision.similarity import Flow, align, bases_of, smeared, unknown_covariance, warped
+from foldtrack.vision.similarity import Flow, align, bases_of, smeared, warped
 
 _MOST_CELLS = 128
 """Along the mean side; twice as many along the longer."""
@@ -30,7 +30,6 @@ _RIMMED_FROM = 36
 _TRUST_RATE = 0.01
 _REVIEW_INTERVAL = 8
 """Frames between changes of the weights."""
-_UNCHANGED_ABOVE = 0.9
 _COLOUR_FROM = 3.0
 """Standard deviations between a target's colour and that of its surroundings."""
 _PLAIN_BELOW = 7.0
@@ -59,8 +58,6 @@ class Fit(NamedTuple):
     """The share of the view's edges that are there."""
     inliers: Floats2
     """From 0 to 1 for each cell."""
-    covariance: Doubles2 | None = None
-    """Of the finest level, where it will serve for the next frame too."""
 
 
 class _Level(NamedTuple):
@@ -91,7 +88,6 @@ class View:
             self._levels.append(_Level(template, bases_of(template), window, window.copy()))
         self._trust, self._lessons = np.ones_like(self._levels[0].window), 0
         self._inliers = self._trust.copy()
-        self._covariance: Doubles2 | None = None
 
     def fit(self, image: Image, pose: Pose, blur: Blur, *, roughly: bool = False) -> Fit:
         """Align from coarse to fine. A rough fit is as good for telling whether the target is there."""
@@ -105,13 +101,7 @@ class View:
     def refit(self, image: Image, pose: Pose, blur: Blur, inliers: Floats2 | None = None) -> Fit:
         """From a pose that is within a cell or two, which needs no coarser level."""
         inliers = (self._inliers if inliers is None else inliers).copy()
-        covariance = (
-            unknown_covariance() if self._covariance is None or blur != _NO_BLUR else self._covariance.copy()
-        )
-        pose, score = self._aligned(image, self._pyramid(image, pose, 1), pose, 0, inliers, blur, covariance)
-        return Fit(
-            pose, score, inliers, covariance if score > _UNCHANGED_ABOVE and blur == _NO_BLUR else None
-        )
+        return Fit(*self._aligned(image, self._pyramid(image, pose, 1), pose, 0, inliers, blur), inliers)
 
     def judge(self, image: Image, fit: Fit) -> Callable[[Blur], float]:
         """Gives the score that a fit would have under another blur."""
@@ -123,9 +113,7 @@ class View:
         """Background, reflections and moving parts seldom match, and come to count for little."""
         self._inliers, self._lessons = fit.inliers, self._lessons + 1
         blend(self._trust.reshape(-1), self._inliers.reshape(-1), _TRUST_RATE)
-        self._covariance = fit.covariance
         if self._lessons % _REVIEW_INTERVAL == 0:
-            self._covariance = None
             for level, (_, _, window, prior) in enumerate(self._levels):
                 np.multiply(window, self._resized(self._trust, level) ** 2, out=prior)
 
@@ -148,14 +136,7 @@ class View:
         return warped(template, *grid), warped(prior, *grid)
 
     def _aligned(
-        self,
-        image: Image,
-        pyramid: Pyramid,
-        pose: Pose,
-        level: int,
-        inliers: Floats2,
-        blur: Blur,
-        covariance: Doubles2 | None = None,
+        self, image: Image, pyramid: Pyramid, pose: Pose, level: int, inliers: Floats2, blur: Blur
     ) -> tuple[Pose, float]:
         (template, bases, _, prior), cell, shown = self._levels[level], self.cell << level, 1.0
         ours, theirs = (Flow(each.shift / cell, each.twist, each.bend / cell) for each in blur)
@@ -173,7 +154,6 @@ class View:
             bases,
             prior,
             inliers,
-            unknown_covariance() if covariance is None else covariance,
             *pyramid.grid(pose, level, self.cell),
             ours,
             self._locked,
