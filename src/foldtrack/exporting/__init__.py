@@ -37,7 +37,8 @@ def export(
     `output` is a file, or a folder for YOLO, DAVIS and any format with `images`. `source` is the footage that
     was tracked; MOT without images can do without it. With `masks`, COCO and YOLO outline each target inside
     its box; DAVIS always has masks. `targets` are the names to use, if not all. The `EDITORS` get a
-    path that is smoothed over `smooth` seconds, or as suits the tracker. After a failure an earlier output is whole.
+    path that is smoothed over `smooth` seconds, or as suits the tracker. After a failure an earlier output
+    is whole.
     """
     if format not in FORMATS:
         raise FoldtrackError(f"there is no format {format!r}: choose from {', '.join(FORMATS)}")

@@ -33,6 +33,8 @@ _LEAST_NOISE = 0.02
 _STEADY_SIZE, _STEADY_ANGLE = 2e4, 2e3
 """Times the noise: the pull toward the expected size and angle, for a template that hardly shows them."""
 _MOST_STEPS = 12
+_BLOCK = 512
+"""Cells whose bases fit in the nearest cache."""
 _MOST_MOMENTS = 12
 _BROAD_ABOVE = 50 * 50
 _STALE_ABOVE = 0.15
@@ -194,12 +196,12 @@ def bases_of(template: Floats2) -> Floats3:
 
 
 @subroutine
-def _moments(bases: Floats2, weights: Floats1, values: Floats1, first: int, out: Doubles1) -> None:
-    """The weighted products of some values with each basis from the first on."""
+def _moments(bases: Floats2, weights: Floats1, values: Floats1, out: Doubles1) -> None:
+    """The weighted products of some values with each basis."""
     weighted = np.empty(len(values), np.float32)
     for i in range(len(values)):
         weighted[i] = weights[i] * values[i]
-    for k in range(first, len(bases)):
+    for k in range(len(bases)):
         basis, total = bases[k], np.float32(0)
         for i in range(len(values)):
             total += weighted[i] * basis[i]
@@ -245,9 +247,28 @@ def _reweigh(residuals: Floats1, bases: Floats3, gain: float, prior: Floats1, in
 
 @subroutine
 def _covariance(bases: Floats2, weights: Floats1, pulls: Doubles1) -> Doubles2:
-    hessian = np.empty((_BASES, _BASES))
+    hessian, weighted = np.zeros((_BASES, _BASES)), np.empty(_BLOCK, np.float32)
+    for start in range(0, len(weights), _BLOCK):
+        count, some = min(_BLOCK, len(weights) - start), weights[start:]
+        for j in range(_BASES):
+            first = bases[j, start:]
+            for i in range(count):
+                weighted[i] = some[i] * first[i]
+            for k in range(j, _BASES, 3):  # Three at a time share their reads.
+                one, two, three = (
+                    bases[k, start:],
+                    bases[(k + 1) % _BASES, start:],
+                    bases[(k + 2) % _BASES, start:],
+                )
+                a = b = c = np.float32(0)
+                for i in range(count):
+                    a += weighted[i] * one[i]
+                    b += weighted[i] * two[i]
+                    c += weighted[i] * three[i]
+                for other, total in ((k, a), (k + 1, b), (k + 2, c)):
+                    if other < _BASES:
+                        hessian[j, other] += total
     for j in range(_BASES):
-        _moments(bases, weights, bases[j], j, hessian[j])
         hessian[j, j] = hessian[j, j] * (1 + 1e-5) + pulls[j] + 1e-3
         for k in range(j):
             hessian[j, k] = hessian[k, j]
@@ -328,7 +349,7 @@ def align(
                 pulls[2] = 1e18 if locked[0] else _STEADY_SIZE * noise / gain**2
                 pulls[3] = 1e18 if locked[1] else _STEADY_ANGLE * noise / gain**2
                 covariance, stale = _covariance(flat, weights, pulls), 0.0
-            _moments(flat, weights, left, 0, moments)
+            _moments(flat, weights, left, moments)
             moments[2] += pulls[2] * (gain * strayed.real * (not locked[0]) - fit[2])
             moments[3] += pulls[3] * (gain * strayed.imag * (not locked[1]) - fit[3])
             for j in range(_BASES):

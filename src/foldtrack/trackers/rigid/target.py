@@ -38,7 +38,7 @@ _FOUND_ABOVE = 0.62
 _OF_USUAL = 0.75
 """A find needs the first score, and the second's share of the usual one."""
 _LEAP_COST = 0.08
-"""Of the score, for each target size from where it was expected, for each half turn, and for each such growth:"""
+"""Of the score, for each target size from the expected place, for each half turn, and for each such growth:"""
 _SUDDEN_GROWTH = 0.08
 _SIZE_RATE = 0.15
 _CLOSE = 1.5
@@ -179,7 +179,9 @@ class RigidTarget(Target):
         def merit(fit: Fit) -> float:
             leap = abs(fit.pose.centre - expected.centre) / (view.size * abs(expected.stretch))
             twist = fit.pose.twist_from(expected)
-            return fit.score - _LEAP_COST * (leap + abs(twist.imag) / math.pi + abs(twist.real) / _SUDDEN_GROWTH)
+            return fit.score - _LEAP_COST * (
+                leap + abs(twist.imag) / math.pi + abs(twist.real) / _SUDDEN_GROWTH
+            )
 
         search = Search(view, expected, self._turns)
         starts = search.around(image, expected.centre, _NEARBY, _STARTS)
@@ -192,7 +194,7 @@ class RigidTarget(Target):
     def _found(
         self, image: Image, scene: Scene, elapsed: float, expected: Pose, motion: Motion
     ) -> tuple[Candidate | None, Redetection]:
-        """Re-detection says where to look. Its filters know one angle only, so its colour proposals count too."""
+        """Re-detection's claims, and its colour proposals too, since its filters know one angle only."""
         proposal, appearance = super().propose(image, scene, elapsed), self._appearance
         colours, likelihood = appearance.refiner.colours, appearance.filters.likelihood.value
         search, count = proposal.redetection, self._settings.search

@@ -28,7 +28,7 @@ class RigidTracker:
     """Follows the place, size and angle of something that does not bend, to a small fraction of a pixel.
 
     Each frame is aligned with the given view, so nothing drifts. An estimate's `angle` is in degrees,
-    anticlockwise on screen, from 0 in the first frame and not wrapped; its box turns by that about its centre.
+    anticlockwise on screen, from 0 in the first frame and not wrapped; its box turns so about its centre.
 
     Args:
         search: Places searched in each frame while the target is lost. Raising it finds the target sooner

@@ -1,4 +1,4 @@
-"""The keyframe's view of a target. It never changes, so errors cannot add up; only the trust in its parts does."""
+"""The keyframe's view of a target. Only the trust in its parts changes, so errors cannot add up."""
 
 import math
 from collections.abc import Callable
