@@ -81,8 +81,7 @@ def test_a_walker_s_path_is_smooth_but_keeps_up():
 
 
 def steadied(out, poses, **options):
-    """The frames of a bright scene on black, which would show at any border."""
-    scene = opaque(texture(1, 320, 180, colour=(170, 170, 170), contrast=15))
+    scene = opaque(texture(1, 360, 220, colour=(170, 170, 170), contrast=15))
     scene = np.kron(scene, np.ones((2, 2, 1), np.float32))
     frames = film(DARK[0], scene, lambda frame: poses[max(int(frame), 0)], len(poses), noise=0)
     render(frames, turned_rows(poses), out, "stabilise", **options)
@@ -90,15 +89,18 @@ def steadied(out, poses, **options):
     return shown(out, (stream["width"], stream["height"]))[..., 1]
 
 
-def test_stabilise_holds_the_picture_still(out):
+def test_stabilise_holds_the_picture_still_without_a_border(out):
     jolts = np.random.default_rng(0).normal(0, (3, 3, 1), (6, 3))
     frames = steadied(out, [pose(160 + x, 90 + y, angle) for x, y, angle in jolts])
     assert 260 < frames.shape[2] < 316
     shifted = np.abs(frames[0, :, 1:] - frames[0, :, :-1]).mean()
-    assert np.abs(frames[1:] - frames[0]).mean() < 0.4 * shifted
+    changes = np.abs(frames[1:] - frames[0])
+    assert changes.mean() < 0.4 * shifted
+    rims = changes[:, [0, -1]].mean(axis=2), changes[:, :, [0, -1]].mean(axis=1)
+    assert np.max(rims) < shifted, "a replicated border would differ"
 
 
-def test_stabilise_shows_no_border_and_keeps_a_pan_if_asked(out):
+def test_stabilise_keeps_a_pan_if_asked(out):
     poses = [pose(160 + 12 * frame + 3 * (-1) ** frame, 90, 2 * (-1) ** frame) for frame in range(8)]
     white = [each + 255 for each in DARK]
 

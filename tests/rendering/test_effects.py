@@ -33,6 +33,9 @@ def test_odd_boxes_and_names_fit_any_frame(out, size):
     rows = [row for name in ("x" * 100, "Иван <b>", "1") for row in rows_of(boxes, name)]
     for effect in ("boxes", "masks", "blur", "follow"):
         assert render([np.zeros(size, np.uint8)] * 4, rows, out, effect).frames == 4
+    turned = [row._replace().having(angle=33.0) for row in rows]
+    for effect, options in (("boxes", {}), ("pin", {"text": "a\nb"})):
+        assert render([np.zeros(size, np.uint8)] * 4, turned, out, effect, **options).frames == 4
 
 
 def test_follow_keeps_a_moving_subject_in_the_middle(out):

@@ -157,3 +157,10 @@ def test_warping_agrees_with_scipy():
     points = centre + step * (np.arange(50) - 24.5 + 1j * (np.arange(40)[:, None] - 19.5)) - (0.5 + 0.5j)
     expected = ndimage.map_coordinates(picture, [points.imag, points.real], order=1, mode="nearest")
     assert np.abs(warped(picture, centre, step, 40, 50) - expected).max() < 0.01
+
+
+def test_a_large_target_is_placed_to_a_fraction_of_its_coarse_cells():
+    frame = np.kron(texture(1, 300, 260)[..., 0], np.ones((4, 4))).astype(np.uint8)
+    tracker = RigidTracker(frame, (100, 60, 1000, 900))
+    found = [tracker.update(np.roll(frame, shift, axis=1)).box.centre[0] for shift in (3, 5, 10)]
+    assert found == pytest.approx([603, 605, 610], abs=0.08)

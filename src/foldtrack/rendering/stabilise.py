@@ -18,6 +18,8 @@ from foldtrack.vision.local_fit import local_fit
 LEAST_SHARE = 0.05
 TIGHT_BELOW = 0.6
 """Shares of the picture's sides that are left."""
+SHAKE_BELOW = 20.0
+"""Degrees between a target's extremes."""
 
 Points = NDArray[np.complex128]
 
@@ -69,7 +71,7 @@ def _corrections(path: Path, frames: NDArray[np.int64], width: float) -> tuple[P
         steady = local_fit(frames.astype(float), poses, frames == frames[0], min(width, WIDEST)).values
     else:  # Upright as at its keyframe, unless it only shakes about another angle.
         steady = np.tile(np.median(known, axis=0), (len(frames), 1))
-        steady[:, 2] *= np.ptp(known[:, 2]) < 20
+        steady[:, 2] *= np.ptp(known[:, 2]) < SHAKE_BELOW
     turns = np.exp(-1j * np.radians(poses[:, 2] - steady[:, 2]))
     return turns, poses[:, :2] @ (1, 1j) - turns * (steady[:, :2] @ (1, 1j))
 

@@ -9,6 +9,9 @@ from foldtrack.vision.arrays import Floats1, Floats2
 from foldtrack.vision.image import Image
 from foldtrack.vision.similarity import halved, soft_grey
 
+_WIDEST_BLOCK = 3
+"""Pixels. The means of wider blocks alias, so a large target is read finer and then halved."""
+
 
 class Pose(NamedTuple):
     """The point z from the centre of the keyframe's box is now at `centre + stretch * z`."""
@@ -36,14 +39,21 @@ class Pyramid(NamedTuple):
     @classmethod
     def of(cls, image: Image, region: Box, spacing: int, count: int, mix: Floats1) -> "Pyramid":
         """Its pixels are whole blocks of the frame's, so that nothing is interpolated twice."""
+        skipped = max(math.ceil(math.log2(spacing / _WIDEST_BLOCK)), 0)
+        spacing, count = round(spacing / 2**skipped), count + skipped
         unit = 1 << count
-        x, y = math.floor(region.x), math.floor(region.y)
+        block = spacing << skipped
+        # The target's centre lies alike between pixels in every frame, so interpolation's bias cancels.
+        x, y = (
+            round(mid) - round(side / 2 / block) * block
+            for mid, side in zip(region.centre, region[2:], strict=True)
+        )
         columns, rows = (math.ceil(side / spacing / unit) * unit for side in region[2:])
         whole = Box(float(x), float(y), float(columns * spacing), float(rows * spacing))
         levels = [soft_grey(image, whole, rows, columns, mix)]
         while len(levels) < count:
             levels.append(halved(levels[-1]))
-        return cls(complex(x, y), spacing, levels)
+        return cls(complex(x, y), block, levels[skipped:])
 
     def grid(self, pose: Pose, level: int, cell: float) -> tuple[complex, complex]:
         """The centre and step at a level, for a grid whose finest cells spanned so many keyframe pixels."""

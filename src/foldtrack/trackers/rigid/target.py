@@ -38,11 +38,11 @@ _FOUND_ABOVE = 0.62
 _OF_USUAL = 0.75
 """A find needs the first score, and the second's share of the usual one."""
 _LEAP_COST = 0.08
-"""Of the score, for each target size from the expected place, for each half turn, and for each such growth:"""
+"""Of the score, for each target size from the expected place, each half turn, and each such growth:"""
 _SUDDEN_GROWTH = 0.08
 _SIZE_RATE = 0.15
 _CLOSE = 1.5
-"""Cells. After a guess that was this close, the next is first tried without the coarser levels."""
+"""Pixels of the keyframe. After a guess that was this close, the next is first tried without the coarser levels."""
 _SHARP_ABOVE = 0.95
 """With such a score there is no blur to speak of."""
 
@@ -127,7 +127,7 @@ class RigidTarget(Target):
             self._movement = before.restarted(fit.pose, self._motion.velocity)
         if not choice.covered and self.phase is Phase.TRACKED:
             self._view.learn(fit)
-        self._close = self._view.cells_between(before.expected(elapsed), fit.pose) < _CLOSE
+        self._close = self._view.distance(before.expected(elapsed), fit.pose) < _CLOSE
         self._angle -= math.degrees(before.turn_to(fit.pose, elapsed))
         self._sure_size *= (abs(fit.pose.stretch) / self._sure_size) ** (_SIZE_RATE * fit.score)
         self._usual += _USUAL_RATE * (fit.score - self._usual)
@@ -169,7 +169,7 @@ class RigidTarget(Target):
             blur = self._shutter.blur(self._movement.to(expected, motion.elapsed).flow())
         if self._close:
             best = view.refit(image, expected, blur)
-            if best.score > self._usual - _FALL / 3 and view.cells_between(expected, best.pose) < 2 * _CLOSE:
+            if best.score > self._usual - _FALL / 3 and view.distance(expected, best.pose) < 2 * _CLOSE:
                 return best
         best = view.fit(image, expected, blur)
         steady = abs(best.pose.twist_from(expected).real) < _SUDDEN_GROWTH

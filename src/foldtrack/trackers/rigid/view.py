@@ -95,6 +95,8 @@ class View:
         for level in reversed(range(self._judged * roughly, self._count)):
             # What matched in the last frame, or on the coarser level, is a first guess.
             inliers = self._resized(inliers, level) + np.float32(0.05 * (level == self._count - 1))
+            if not level and pyramid.spacing > 2:  # About the better centre.
+                pyramid = self._pyramid(image, pose, 1)
             pose, score = self._aligned(image, pyramid, pose, level, inliers, blur)
         return Fit(pose, score, inliers)
 
@@ -117,10 +119,10 @@ class View:
             for level, (_, _, window, prior) in enumerate(self._levels):
                 np.multiply(window, self._resized(self._trust, level) ** 2, out=prior)
 
-    def cells_between(self, pose: Pose, other: Pose) -> float:
-        """How far apart two poses put the view's edge."""
+    def distance(self, pose: Pose, other: Pose) -> float:
+        """How far apart two poses put the view's edge, in the keyframe's pixels."""
         pixels = abs(pose.centre - other.centre) + abs(pose.stretch - other.stretch) * self.size / 2
-        return pixels / (self.cell * abs(pose.stretch))
+        return pixels / abs(pose.stretch)
 
     def shown(self, image: Image) -> Image:
         """Of a decoder's planes, grey needs only the first."""
@@ -157,7 +159,7 @@ class View:
             *pyramid.grid(pose, level, self.cell),
             ours,
             self._locked,
-            _COARSE_TOLERANCE if level else _TOLERANCE,
+            _COARSE_TOLERANCE if level else _TOLERANCE / self.cell,
         )
         found = pyramid.pose(centre, step, level, self.cell)
         return (found, score * shown) if _SIZES[0] < abs(found.stretch) < _SIZES[1] else (pose, 0.0)
