@@ -39,7 +39,7 @@ class Pyramid(NamedTuple):
     @classmethod
     def of(cls, image: Image, region: Box, spacing: int, count: int, mix: Floats1) -> "Pyramid":
         """Its pixels are whole blocks of the frame's, so that nothing is interpolated twice."""
-        skipped = max(math.ceil(math.log2(spacing / _WIDEST_BLOCK)), 0)
+        skipped = int(spacing > _WIDEST_BLOCK)
         spacing, count = round(spacing / 2**skipped), count + skipped
         unit = 1 << count
         block = spacing << skipped

@@ -42,7 +42,7 @@ _LEAP_COST = 0.08
 _SUDDEN_GROWTH = 0.08
 _SIZE_RATE = 0.15
 _CLOSE = 1.5
-"""Pixels of the keyframe. After a guess that was this close, the next is first tried without the coarser levels."""
+"""Pixels of the keyframe. After so close a guess, the next is first tried without the coarser levels."""
 _SHARP_ABOVE = 0.95
 """With such a score there is no blur to speak of."""
 
