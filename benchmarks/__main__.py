@@ -37,6 +37,7 @@ PARTS = USUAL | {
     "sources": "sources:kinds",
     "memory": "jobs:memory",
     "hiding": "hiding:leaks",
+    "rigid": "rigid:figures",
     "outputs": "outputs:effects_and_exports",
 }
 

@@ -20,10 +20,12 @@ from foldtrack.errors import FoldtrackError
 from foldtrack.estimate import Estimate, State
 
 if TYPE_CHECKING:
+    from foldtrack.measuring import measure
     from foldtrack.pipeline import track, track_targets
     from foldtrack.trackers.atomic import AtomicTracker
     from foldtrack.trackers.default import MultiTracker, Tracker
     from foldtrack.trackers.mrct import MRCT
+    from foldtrack.trackers.rigid import RigidTracker
 
 __all__ = [
     "MRCT",
@@ -32,8 +34,10 @@ __all__ = [
     "Estimate",
     "FoldtrackError",
     "MultiTracker",
+    "RigidTracker",
     "State",
     "Tracker",
+    "measure",
     "track",
     "track_targets",
 ]
@@ -43,7 +47,9 @@ _HOMES = {
     "AtomicTracker": "foldtrack.trackers.atomic",
     "MRCT": "foldtrack.trackers.mrct",
     "MultiTracker": "foldtrack.trackers.default",
+    "RigidTracker": "foldtrack.trackers.rigid",
     "Tracker": "foldtrack.trackers.default",
+    "measure": "foldtrack.measuring",
     "track": "foldtrack.pipeline",
     "track_targets": "foldtrack.pipeline",
 }

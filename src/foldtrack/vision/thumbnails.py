@@ -15,7 +15,7 @@ _STRONG_DETAIL = 6.0
 """Grey levels. Stronger detail is compressed, so that one bright object does not decide for the picture."""
 _NOISE = 0.15
 """What every cell is taken to have of detail that matches nothing."""
-_SEARCHES = (0, 0.9), (1, 0.7), (4, 0.55), (LONG_SIDE, 1.0)
+_SEARCHES = (0, 0.85), (1, 0.6), (4, 0.4), (LONG_SIDE, 1.0)
 """Ever wider: the reach in cells, and the correlation that is good enough to stop."""
 _LEAST_SHARED = 0.3
 """Of the picture."""

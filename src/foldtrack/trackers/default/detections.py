@@ -1,6 +1,6 @@
 """A detector's boxes start, correct and end targets."""
 
-from collections.abc import Container, Hashable, Iterable, Iterator
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count
 from typing import NamedTuple
@@ -21,7 +21,7 @@ _STARTS_FROM = 0.5
 """A detection with a lower score only corrects a target."""
 _MATCHED_ABOVE = 0.25
 _FITS_ABOVE = 0.6
-"""IoU with a target's box. Among others a detection may hold two, so it moves a target only if it fits well."""
+"""IoU with a target's box. In a crowd a detection may hold two, so it moves one only if it fits well."""
 _UNSEEN_WEIGHT, _NEW_WEIGHT = 0.7, 0.3
 """Of the match of a target that is not visible, and of one that has been detected only once."""
 _RECOGNISED_ABOVE = -2.0
@@ -75,7 +75,8 @@ class _Record:
 class Roster:
     """Keeps the books on targets that a detector started. Those that a person gave are never ended."""
 
-    def __init__(self) -> None:
+    def __init__(self, new_target: Callable[[Image, Box, Settings], Target]) -> None:
+        self._new_target = new_target
         self._records: dict[Hashable, _Record] = {}
         self._reserved: set[str] = set()
         self._started = 0
@@ -115,7 +116,7 @@ class Roster:
                     )
                 name = self._new_name()
                 # The detector does its searching.
-                targets[name] = Target(image, detection.box, settings._replace(search=0))
+                targets[name] = self._new_target(image, detection.box, settings._replace(search=0))
                 self._records[name], estimates[name] = _Record(), Estimate.of(detection.box, 1.0, State.KEY)
 
     def forget(self, name: Hashable) -> None:

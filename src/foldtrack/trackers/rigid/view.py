@@ -1,0 +1,218 @@
+"""The keyframe's view of a target. Only the trust in its parts changes, so errors cannot add up."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from foldtrack.box import Box
+from foldtrack.trackers.rigid.pose import Pose, Pyramid
+from foldtrack.vision.algebra import blend
+from foldtrack.vision.arrays import Floats1, Floats2, Floats3
+from foldtrack.vision.image import Image, patch_of
+from foldtrack.vision.similarity import Flow, align, bases_of, smeared, warped
+
+_MOST_CELLS = 128
+"""Along the mean side; twice as many along the longer."""
+_LEAST_CELLS = 6
+_COARSEST = 12
+"""The least cells along the mean side of a coarser level."""
+_MARGIN = 0.12
+"""Of the mean side: how far around its expected place a target is read."""
+_TOLERANCE, _COARSE_TOLERANCE = 0.08, 0.12
+"""Cells. The error that is left is a small share of the last step."""
+_SIZES = 1 / 8, 8.0
+_MIXING_POWER = 8
+_RIM = 0.01, 0.05, 0.5
+_RIMMED_FROM = 36
+"""The weights of the outermost cells, along a side of at least so many."""
+_TRUST_RATE = 0.01
+_REVIEW_INTERVAL = 8
+"""Frames between changes of the weights."""
+_COLOUR_FROM = 3.0
+"""Standard deviations between a target's colour and that of its surroundings."""
+_PLAIN_BELOW = 7.0
+_COLOUR_NOISE = 6.0
+"""Grey levels."""
+_SURROUNDINGS = 6
+_OUTER = np.pad(np.zeros((4, 4), bool), 6, constant_values=True)
+_GREY = np.array([0.25, 0.5, 0.25], np.float32)
+
+SHARP = Flow(0j, 0j, 0j)
+
+
+class Blur(NamedTuple):
+    """In keyframe pixels. Smearing each picture by the other's blur makes the two alike."""
+
+    keyframe: Flow = SHARP
+    frame: Flow = SHARP
+
+
+_NO_BLUR = Blur()
+
+
+class Fit(NamedTuple):
+    pose: Pose
+    score: float
+    """The share of the view's edges that are there."""
+    inliers: Floats2
+    """From 0 to 1 for each cell."""
+
+
+class _Level(NamedTuple):
+    template: Floats2
+    bases: Floats3
+    window: Floats2
+    prior: Floats2
+    """The window, times the square of how often each cell has matched."""
+
+
+class View:
+    def __init__(self, image: Image, box: Box, locked: tuple[bool, bool]) -> None:
+        """`locked` holds the size and the angle."""
+        self._locked, self.mix = locked, _best_mix(image, box)
+        self.cell = math.ceil(max(math.sqrt(box.w * box.h), box.w / 2, box.h / 2) / _MOST_CELLS)
+        """The keyframe's pixels along a cell of the finest level."""
+        across, down = (max(side / self.cell, _LEAST_CELLS) for side in box[2:])
+        self.sides = self.cell * complex(across, down)
+        self.size = self.cell * math.sqrt(across * down)
+        self._count = 1 + max(int(math.log2(min(self.size / self.cell / _COARSEST, across / 3, down / 3))), 0)
+        self._judged = int(self._count > 2)
+        self.start = Pose(complex(*box.centre))
+        pyramid, self._levels = self._pyramid(image, self.start, self._count), []
+        for level, picture in enumerate(pyramid.levels):
+            columns, rows = (round(cells / 2**level) + 2 for cells in (across, down))
+            template = warped(picture, *pyramid.grid(self.start, level, self.cell), rows, columns)
+            window = _window(rows, columns) * self._in_frame(image, self.start, level, (rows, columns))
+            self._levels.append(_Level(template, bases_of(template), window, window.copy()))
+        self._trust, self._lessons = np.ones_like(self._levels[0].window), 0
+        self._inliers = self._trust.copy()
+
+    def fit(self, image: Image, pose: Pose, blur: Blur, *, roughly: bool = False) -> Fit:
+        """Align from coarse to fine. A rough fit is as good for telling whether the target is there."""
+        pyramid, inliers, score = self._pyramid(image, pose, self._count), self._inliers, 0.0
+        for level in reversed(range(self._judged * roughly, self._count)):
+            # What matched in the last frame, or on the coarser level, is a first guess.
+            inliers = self._resized(inliers, level) + np.float32(0.05 * (level == self._count - 1))
+            if not level and pyramid.spacing > 2:  # About the better centre.
+                pyramid = self._pyramid(image, pose, 1)
+            pose, score = self._aligned(image, pyramid, pose, level, inliers, blur)
+        return Fit(pose, score, inliers)
+
+    def refit(self, image: Image, pose: Pose, blur: Blur, inliers: Floats2 | None = None) -> Fit:
+        """From a pose that is within a cell or two, which needs no coarser level."""
+        inliers = (self._inliers if inliers is None else inliers).copy()
+        return Fit(*self._aligned(image, self._pyramid(image, pose, 1), pose, 0, inliers, blur), inliers)
+
+    def judge(self, image: Image, fit: Fit) -> Callable[[Blur], float]:
+        """Gives the score that a fit would have under another blur."""
+        level, pyramid = self._judged, self._pyramid(image, fit.pose, self._judged + 1)
+        inliers = self._resized(fit.inliers, level)
+        return lambda blur: self._aligned(image, pyramid, fit.pose, level, inliers.copy(), blur)[1]
+
+    def learn(self, fit: Fit) -> None:
+        """Background, reflections and moving parts seldom match, and come to count for little."""
+        self._inliers, self._lessons = fit.inliers, self._lessons + 1
+        blend(self._trust.reshape(-1), self._inliers.reshape(-1), _TRUST_RATE)
+        if self._lessons % _REVIEW_INTERVAL == 0:
+            for level, (_, _, window, prior) in enumerate(self._levels):
+                np.multiply(window, self._resized(self._trust, level) ** 2, out=prior)
+
+    def distance(self, pose: Pose, other: Pose) -> float:
+        """How far apart two poses put the view's edge, in the keyframe's pixels."""
+        pixels = abs(pose.centre - other.centre) + abs(pose.stretch - other.stretch) * self.size / 2
+        return pixels / abs(pose.stretch)
+
+    def shown(self, image: Image) -> Image:
+        """Of a decoder's planes, grey needs only the first."""
+        if self.mix is _GREY and len(image.layouts) == 3 and image.layouts[1, 1] < image.width:
+            return image._replace(layouts=image.layouts[:1], colour_map=image.colour_map[:0])
+        return image
+
+    def turned(self, stretch: complex, side: int) -> tuple[Floats2, Floats2]:
+        """A square grid of the view and of its weights; one of its cells is `stretch` in the keyframe."""
+        level = min(max(round(math.log2(abs(stretch) / self.cell)), 0), self._count - 1)
+        template, _, _, prior = self._levels[level]
+        grid = complex(*template.shape[::-1]) / 2, stretch / (self.cell << level), side, side
+        return warped(template, *grid), warped(prior, *grid)
+
+    def _aligned(
+        self, image: Image, pyramid: Pyramid, pose: Pose, level: int, inliers: Floats2, blur: Blur
+    ) -> tuple[Pose, float]:
+        (template, bases, _, prior), cell, shown = self._levels[level], self.cell << level, 1.0
+        ours, theirs = (Flow(each.shift / cell, each.twist, each.bend / cell) for each in blur)
+        if blur.frame is not SHARP:
+            bases = bases_of(smeared(template, theirs))
+        if blur != _NO_BLUR:  # Near its edges, a blurred target is mixed with whatever is behind it.
+            prior = prior * self._resized(self._unmixed(blur), level)
+        reach = abs(pose.stretch * self.sides) / 2
+        x, y = pose.centre.real, pose.centre.imag
+        if min(x, y, image.width - x, image.height - y) < reach:
+            whole, prior = prior.sum(), prior * self._in_frame(image, pose, level, prior.shape)
+            shown = math.sqrt(prior.sum() / (whole + 1e-9))
+        centre, step, score = align(
+            pyramid.levels[level],
+            bases,
+            prior,
+            inliers,
+            *pyramid.grid(pose, level, self.cell),
+            ours,
+            self._locked,
+            _COARSE_TOLERANCE if level else _TOLERANCE / self.cell,
+        )
+        found = pyramid.pose(centre, step, level, self.cell)
+        return (found, score * shown) if _SIZES[0] < abs(found.stretch) < _SIZES[1] else (pose, 0.0)
+
+    def _unmixed(self, blur: Blur) -> Floats2:
+        cell, inside = self.cell << (self._count - 1), self._levels[-1].bases[5]
+        for each in blur:
+            inside = smeared(inside, Flow(each.shift / cell, each.twist, 0j))
+        return inside**_MIXING_POWER
+
+    def _pyramid(self, image: Image, pose: Pose, count: int) -> Pyramid:
+        spacing = max(round(self.cell * abs(pose.stretch)), 1)
+        margin = 2 * ((count > 1) * _MARGIN * self.size * abs(pose.stretch) + 4 * spacing)
+        bounds = pose.bounds(self.sides)
+        region = Box.around(*bounds.centre, bounds.w + margin, bounds.h + margin)
+        return Pyramid.of(self.shown(image), region, spacing, count, self.mix)
+
+    def _resized(self, grid: Floats2, level: int) -> Floats2:
+        rows, columns = self._levels[level].window.shape
+        step = (sum(grid.shape) - 4) / (rows + columns - 4)
+        return warped(grid, complex(*grid.shape[::-1]) / 2, complex(step), rows, columns)
+
+    def _in_frame(self, image: Image, pose: Pose, level: int, shape: tuple[int, ...]) -> Floats2:
+        ys, xs = (np.arange(count) + (1 - count) / 2 for count in shape)
+        points = pose.centre + pose.stretch * (self.cell << level) * (xs + 1j * ys[:, None])
+        x, y = points.real, points.imag
+        return ((x > 0) & (x < image.width) & (y > 0) & (y < image.height)).astype(np.float32)
+
+
+def _window(rows: int, columns: int) -> Floats2:
+    """A box's corners are the likeliest to be background, and its rim is mixed with what lies outside."""
+    ys, xs = (np.linspace(-1, 1, count - 2) ** 2 for count in (rows, columns))
+    window = np.pad(1 / (1 + np.add.outer(ys, xs) ** 2), 1).astype(np.float32)
+    for lines in (window, window.T):
+        for depth, share in enumerate(_RIM if len(lines) >= _RIMMED_FROM else (), 1):
+            lines[[depth, -1 - depth]] *= share
+    return window
+
+
+def _best_mix(image: Image, box: Box) -> Floats1:
+    """Grey, which video keeps best; or Fisher's discriminant, for a plain thing that shows by its colour."""
+    inside, around = (patch_of(image, box.scaled(each, each), 16, 16) for each in (0.65, 1.0 + _SURROUNDINGS))
+    if len(inside) < 3:
+        return _GREY
+    inside, around = inside.reshape(3, -1), around.reshape(3, 16, 16)[:, _OUTER]
+    difference = inside.mean(axis=1) - around.mean(axis=1)
+    clutter = np.cov(inside) + np.cov(around) + _COLOUR_NOISE**2 * np.eye(3)
+    mix = np.linalg.solve(clutter, difference)
+    by_colour, by_grey = (
+        math.sqrt(max(mix @ difference, 0)),
+        abs(_GREY @ difference) / math.sqrt(_GREY @ clutter @ _GREY),
+    )
+    plain = np.abs(np.diff(_GREY @ inside)).mean() < _PLAIN_BELOW
+    if plain and by_colour > max(_COLOUR_FROM, 1.5 * by_grey):
+        return (mix / np.abs(mix).sum()).astype(np.float32)
+    return _GREY
