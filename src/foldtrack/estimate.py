@@ -39,8 +39,8 @@ class Facts:
     """Around every box that the target claimed. Targets whose reaches never meet do not affect each other."""
     crowding: float = 0.0
     """The share of the box that other targets' boxes overlap."""
-    remote: bool = False
-    """Whether it has turned up far from its course, and is not proven."""
+    returned: bool = False
+    """Whether it has turned up far from its course since its keyframe."""
     otherwise: State = State.LOST
     """The state that holds if a find that is to be checked is another object."""
     closing_angle: float | None = None

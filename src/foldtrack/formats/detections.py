@@ -1,7 +1,9 @@
 """MOTChallenge's rows, `frame,id,x,y,w,h[,score,...]`, in which frames and pixels count from 1."""
 
+import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
+from pathlib import Path
 from statistics import median_low
 
 import numpy as np
@@ -9,10 +11,12 @@ from numpy.typing import NDArray
 
 from foldtrack.errors import FoldtrackError
 from foldtrack.files import PathLike
-from foldtrack.formats.table import read_numbers
+from foldtrack.formats.table import HEADER_WITHIN, read_numbers
+from foldtrack.formats.text import TextFile
 
 MAX_NUMBER = 1e9
 
+_HEADER = re.compile(r"\w*frame\w* \w*id (x|\w*left) (y|\w*top) (w|\w*width) (h|\w*height)\b")
 _LAYOUT = "give MOTChallenge's frame,id,x,y,w,h,score, with frames from 1"
 
 
@@ -21,6 +25,8 @@ def read_mot(path: PathLike) -> NDArray[np.float64]:
 
     A score or a class that is not given is -1.
     """
+    if Path(path).is_file():  # A pipe can be read only once.
+        _check_header(path)
     rows = read_numbers(path)
     if not rows:
         raise FoldtrackError(f"{path} has no rows: {_LAYOUT}")
@@ -39,6 +45,20 @@ def read_mot(path: PathLike) -> NDArray[np.float64]:
         raise FoldtrackError(f"no box in {path} is over 1 pixel high: {_LAYOUT}, and boxes in pixels")
     table[:, [0, 2, 3]] -= 1
     return table[np.argsort(table[:, 0], kind="stable")]
+
+
+def _check_header(path: PathLike) -> None:
+    """The columns are read by place, so a header must not name others."""
+    for line in map(str.lower, islice(TextFile(path), HEADER_WITHIN)):
+        names = re.findall(r"\w+", line)
+        if (
+            len(names) >= 5
+            and any("frame" in name for name in names)
+            and re.search(r"\b(x\d?|xmin|\w*left)\b", line)
+        ):
+            if not _HEADER.match(" ".join(names)):
+                raise FoldtrackError(f"the header of {path} names other columns: {_LAYOUT}")
+            return
 
 
 def read_detections(path: PathLike) -> dict[int, NDArray[np.float64]]:

@@ -20,6 +20,8 @@ Flags = NDArray[np.bool_]
 
 _AGREEMENT = 0.5
 """The least IoU of two boxes that are on the same thing."""
+_COASTED = 0.3
+"""The same for a guess."""
 
 _RETURNS = 0.9
 """The trust in a run of rows that leaves the other pass, and meets it again."""
@@ -27,6 +29,7 @@ _LOST_ASTRAY = 0.5
 """The chance that a run which ends by saying that it is lost had strayed before."""
 _ADRIFT = 0.3
 """The trust in a run that touches neither a keyframe nor the other pass."""
+_CONTRADICTED = 0.05
 _HAZARD = 0.02
 """A run that strays most likely does so where its confidence falls. A sure frame counts as so much doubt."""
 
@@ -58,11 +61,11 @@ def _in_one_shot(forward: list[Row], backward: list[Row]) -> list[Row]:
     pairs = list(zip(forward, backward, strict=True))
     agree = np.array([a.visible and b.visible and a.box.iou(b.box) >= _AGREEMENT for a, b in pairs])
     keys = np.array([[row.state is State.KEY for row in rows] for rows in (forward, backward)])
-    ahead = _trust(forward, agree | keys[0], has_goal=keys[1, -1])
-    back = _trust(backward[::-1], (agree | keys[1])[::-1], has_goal=keys[0, 0])
+    ahead = _trust(forward, agree | keys[0], backward)
+    back = _trust(backward[::-1], (agree | keys[1])[::-1], forward[::-1])
     priors, returns = (np.array([one, other[::-1]]) for one, other in zip(ahead, back, strict=True))
     # A pass that comes through says where the target is, so the other cannot be right too.
-    priors = np.where(returns[::-1] & ~returns, np.minimum(priors, _ADRIFT), priors)
+    priors = np.where(returns[::-1] & ~returns, np.minimum(priors, _CONTRADICTED), priors)
     priors[keys[::-1]], pinned = 0, keys[0] | keys[1]
     for at in np.flatnonzero(agree & ~pinned).tolist():
         pairs[at] = (_blended(*pairs[at], at / max(len(pairs) - 1, 1)),) * 2
@@ -109,20 +112,29 @@ def _weighed(shapes: Doubles, priors: Doubles, pinned: Flags) -> tuple[Doubles, 
     return trust, path
 
 
-def _trust(rows: list[Row], anchored: Flags, has_goal: bool) -> tuple[Doubles, Flags]:
+def _trust(rows: list[Row], anchored: Flags, other: list[Row]) -> tuple[Doubles, Flags]:
     """The chance that each row of a pass is on the target, and whether its run comes through.
 
-    Rows are in the order that they were found.
+    Its rows, and the other pass's, are in the order that it found them.
     """
     confidence = np.array([row.confidence for row in rows])
     trust, returns = anchored.astype(float), np.zeros(len(rows), bool)
-    for start, stop in _runs(np.array([row.visible for row in rows]) & ~anchored):
+    visible, has_goal = np.array([row.visible for row in rows]), other[-1].state is State.KEY
+    # Though unseen at the end, it has coasted to the other's keyframe, while the other went astray.
+    coasts_in = (
+        has_goal
+        and rows[-1].box.iou(other[-1].box) > _COASTED
+        and other[0].visible
+        and not anchored[1:].any()
+    )
+    coasts_in = coasts_in and len(rows) > 1 and not rows[1].crowding
+    for start, stop in _runs(visible & ~anchored):
         comes, goes = start > 0 and anchored[start - 1], stop < len(rows) and anchored[stop]
         hazard = np.cumsum(_HAZARD + 1 - confidence[start:stop])
         strayed, run = hazard / hazard[-1], slice(start, stop)
         misses = has_goal and stop == len(rows)
-        if comes and goes:
-            trust[run], returns[run] = _RETURNS * np.sqrt(confidence[run]), True
+        if comes and (goes or (coasts_in and stop < len(rows) and not visible[stop:].any())):
+            trust[run], returns[start : stop if goes else -1] = _RETURNS * np.sqrt(confidence[run]), True
             continue
         if comes:
             trust[run] = 1 - strayed * (1.0 if misses else _LOST_ASTRAY * (stop < len(rows)))

@@ -71,18 +71,20 @@ def in_hindsight(frames: Iterable[list[tuple[Stretch, Row]]]) -> Iterator[tuple[
     yield from rest()
 
 
-def _is_sure(row: Row) -> bool:
-    return row.state in (State.KEY, State.SEEN)
-
-
 def _standing(row: Row) -> int:
-    return 0 if not row.visible else 3 if _is_sure(row) else 1 if row.remote else 2
+    """An unbroken way from a keyframe counts for more than any likeness."""
+    return row.visible * (1 + 2 * (not row.returned) + (row.state is not State.CHECK))
+
+
+def _is_sure(row: Row) -> bool:
+    return _standing(row) == 4
 
 
 def _mark_clashes(present: list[_Slot]) -> None:
-    for slot in present:
-        if slot.row.state is State.CHECK:
-            surer = (other.row for other in present if _standing(other.row) > _standing(slot.row))
+    standings = [_standing(slot.row) for slot in present]
+    for slot, own in zip(present, standings, strict=True):
+        if slot.row.visible and not _is_sure(slot.row):
+            surer = (other.row for other, standing in zip(present, standings, strict=True) if standing > own)
             slot.clashes = any(slot.row.box.iou(row.box) > _SAME_OBJECT for row in surer)
 
 
@@ -96,7 +98,7 @@ def _settle(slots: list[_Slot]) -> None:
 
 
 def _drop_impostors(slots: list[_Slot]) -> None:
-    for unproven, group in groupby(slots, lambda slot: slot.row.state is State.CHECK):
+    for unproven, group in groupby(slots, lambda slot: slot.row.visible and not _is_sure(slot.row)):
         run = list(group)
         if unproven and sum(slot.clashes for slot in run) > _CLASHING * len(run):
             for slot in run:
@@ -105,10 +107,8 @@ def _drop_impostors(slots: list[_Slot]) -> None:
 
 def _clear_proven(slots: list[_Slot]) -> None:
     """Slots are in the order that they were tracked. A proof holds for all that was followed up to it."""
-    if slots[-1].row.state is State.SEEN:
-        for slot in reversed(slots[:-1]):
-            if slot.row.state is not State.CHECK:
-                return
+    for later, slot in pairwise(reversed(slots)):
+        if slot.row.state is State.CHECK and later.row.state is State.SEEN:
             slot.row = slot.row.revised(Estimate.of(slot.row.box, slot.row.confidence, State.SEEN))
 
 
@@ -118,7 +118,7 @@ def _bridge_gaps(slots: list[_Slot]) -> None:
         rows = [slot.row for slot in slots[start : stop + 1]]
         if len(rows) > 2 and not any(row.cut or row.state is State.AWAY for row in rows[1:]):
             confidence = bridge_confidence(rows[0], rows[-1])
-            if not (_is_sure(rows[0]) and _is_sure(rows[-1])):
+            if State.CHECK in (rows[0].state, rows[-1].state):
                 confidence = min(confidence, _UNPROVEN)
             if confidence < _BRIDGED_FROM:
                 continue

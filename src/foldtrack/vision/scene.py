@@ -13,7 +13,7 @@ from foldtrack.vision.thumbnails import Thumbnail, best_shift, thumbnail_of
 _BLINK = 4
 """The most frames without detail, as in a flash, across which two pictures are still compared."""
 
-_LEAST_TEXTURE = 0.1
+_LEAST_TEXTURE = 0.18
 _SAME_SHOT_ABOVE = 0.33
 """The correlation of the detail. A flash changes the colours, but leaves more than this."""
 _OTHER_COLOURS_BELOW = 0.85

@@ -69,7 +69,9 @@ class Identity:
         self.give()
 
     def give(self) -> None:
-        """There is no doubt that this is the target."""
+        """A person or a detector has said where the target is."""
+        self.returned = False
+        """Whether it has since turned up far from its course, proven or not."""
         self._doubt: _Doubt | None = None
         self.away = self.cut = self.remote = False
         self.otherwise = State.LOST
@@ -116,6 +118,8 @@ class Identity:
     def watch(self, log_odds: float, course: Course, templates: int, at_edge: bool, crowded: bool) -> None:
         """Doubt begins where the target fades, above all at the frame's edge or among others."""
         if log_odds < _DIP:
+            if not self._doubt and not self.returned:
+                self.otherwise = State.LOST
             doubt = self._doubt = self._doubt or _Doubt(course, course.box, templates)
             doubt.grave |= (crowded or self._company > 0) and log_odds < _CROWD_DIP
             if at_edge or doubt.grave:
@@ -126,6 +130,7 @@ class Identity:
     def note_find(self, box: Box, course: Course, templates: int) -> None:
         doubt = self._doubt = self._doubt or _Doubt(None if self.cut else course, course.box, templates)
         self.remote |= self._is_remote(box, course)
+        self.returned |= self.remote
         doubt.grave |= self.remote
         doubt.grace = doubt.good_frames = doubt.same_views = 0
         if self.away:
@@ -151,7 +156,7 @@ class Identity:
         unmistakable = not doubt.grave or (likeness > sure and self._lookalike < 0)
         plausible = (not at_edge or doubt.grace > 0) and (doubt.on_course(box) or (moved and unmistakable))
         if doubt.same_views > 1 or (doubt.good_frames >= _GOOD_FRAMES and plausible):
-            self.give()
+            self._doubt, self.remote = None, False
 
     def _is_remote(self, box: Box, course: Course) -> bool:
         return self.cut or self.away or course.distance(box) > _NEAR

@@ -22,6 +22,7 @@ from foldtrack.trackers.default.filters import Peak
 from foldtrack.trackers.default.identity import Identity
 from foldtrack.trackers.default.motion import Motion
 from foldtrack.trackers.default.outline import Outline
+from foldtrack.trackers.default.proposals import size_of
 from foldtrack.trackers.default.redetection import Redetection, search_at_once
 from foldtrack.trackers.default.refiner import Refinement, crop_of
 from foldtrack.trackers.default.settings import Settings
@@ -47,6 +48,8 @@ _PROBATION = 30
 _PROOF = 15
 """Frames of probation that one counts for if its log odds are over `_PROVEN_ABOVE`."""
 _PROVEN_ABOVE = 3.0
+_LEAVING = 4
+"""Frames in which a target that was last seen at the edge must be out of the picture, to be away."""
 _BEHIND = 25
 """Frames for which a target that went behind another is expected on its course."""
 
@@ -90,7 +93,7 @@ class Target:
         self.phase, self._odds = Phase.TRACKED, _PROVEN_ABOVE
         self._outline = Outline(answer, box, self._settings)
         self._motion = Motion.at_rest(box, image.width, image.height, self._settings.resize)
-        self._course = Course(box)
+        self._course, self._last_seen = Course(box), box
         self._frames_lost = self._probation = self._behind = 0
         self._identity.give()
 
@@ -170,7 +173,7 @@ class Target:
         return Estimate.of(shown, probability(odds), identity.state(self.phase.visible)).having(
             reach=reduce(Box.joined, boxes, shown) if boxes else None,
             crowding=choice.crowding,
-            remote=identity.remote,
+            returned=identity.returned,
             otherwise=identity.otherwise,
         )
 
@@ -264,7 +267,9 @@ class Target:
             if self._frames_lost >= _LOST_FOR_GOOD:
                 box, self._probation = motion.at_sure_size(box), _PROBATION
             self._motion = motion.coasted(box)
-        if self._motion.has_left():
+        # A guess that drifts out of the picture says nothing: the target must have been seen to go.
+        seen_to_go = self._frames_lost <= _LEAVING and motion.touches_edge(self._last_seen)
+        if (seen_to_go or abs(motion.carried_by) > size_of(motion.box)) and self._motion.has_left():
             self._identity.note_leaving()
         return motion.reported(self._motion.box)
 
@@ -272,6 +277,7 @@ class Target:
         motion, course, odds, identity = proposal.motion, proposal.course, candidate.log_odds, self._identity
         way = choice.claim.way if choice.claim else Way.FOLLOWED
         box, shown = self._outline.place(image, motion, candidate)
+        self._last_seen = box
         if way.turned_up:
             identity.note_find(box, course, len(self._appearance.templates))
         identity.note_sighting(candidate, motion.touches_edge(box))
