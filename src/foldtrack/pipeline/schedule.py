@@ -47,6 +47,7 @@ def track_stretches(
     on_guess: Listener = None,
     on_claim: Listener = None,
     detector: Detector | None = None,
+    make_sweeper: Callable[[Source, Span, TrackerFactory, Mapper], Sweeper] = Sweeper,
 ) -> Generator[Row, None, None]:
     """The rows of some stretches, by frame and then in the order that their targets are first given.
 
@@ -57,7 +58,7 @@ def track_stretches(
     factory = tracker_factory(tracker)
     with ExitStack() as stack:
         spool = stack.enter_context(closing(Spool()))
-        sweeper = Sweeper(source, span, factory, _mapper(threads, stack))
+        sweeper = make_sweeper(source, span, factory, _mapper(threads, stack))
         if detector:
             discovery = Discovery(stretches)
             found = stack.enter_context(

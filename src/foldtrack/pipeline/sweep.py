@@ -3,7 +3,7 @@
 import math
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from foldtrack.box import Box
@@ -60,6 +60,17 @@ class Clock:
         return intervals if intervals > DROPPED_OVER else 1.0
 
 
+@dataclass
+class Standing:
+    """All that a sweep knows between two steps, from which another can go on."""
+
+    group: Group
+    clock: Clock
+    latest: dict[Pass, Estimate] = field(default_factory=dict)
+    place: float = -math.inf
+    """The last frame that was read, times the direction."""
+
+
 def row_of(picture: Picture, name: str, estimate: Estimate, cut: bool, footage: str) -> Row:
     return Row.of(picture.index, picture.time, name, estimate).having(cut=cut, footage=footage)
 
@@ -77,20 +88,30 @@ class Sweeper:
     factory: TrackerFactory
     map: Mapper
 
-    def sweep(self, passes: Sequence[Pass], direction: int) -> Generator[Step, None, None]:
+    def start(self) -> Standing:
+        return Standing(group_for(self.factory, self.map), Clock(self.source.rate))
+
+    def sweep(
+        self, passes: Sequence[Pass], direction: int, standing: Standing | None = None
+    ) -> Generator[Step, None, None]:
         """Run passes that all go one way: 1 for forwards, -1 for backwards.
 
         A row's `cut` says that its frame is of another shot than the one before it in this direction.
+        `standing` is kept up to date. Passes that are running in it have the next frame as their `first`.
         """
         waiting = sorted(passes, key=lambda each: -direction * each.first)
         pictures = self._pictures(waiting[::-1], direction)
         if self.source.decoded and self.source.seekable:
             pictures = ahead(pictures)
-        group, clock = group_for(self.factory, self.map), Clock(self.source.rate)
-        latest: dict[Pass, Estimate] = {}
+        standing = standing or self.start()
+        group, clock, latest = standing.group, standing.clock, standing.latest
+        waiting = [each for each in waiting if each not in latest]
         with closing(pictures):
             for picture in self.span.during(pictures):
                 place, starting = direction * picture.index, []
+                if place <= standing.place:
+                    continue
+                standing.place = place
                 while waiting and direction * waiting[-1].first <= place:
                     starting.append(waiting.pop())
                 if latest or starting or (waiting and direction * waiting[-1].first <= place + LEAD_IN):
