@@ -29,6 +29,10 @@ _MISSING_NAMES = 5
 """Leftovers are numbered from the lowest free number, so few names among them are free."""
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "foldtrack"
+
+
 def check_output(output: PathLike, inputs: Iterable[PathLike] = ()) -> None:
     """Refuse an output file that cannot be written, or that is one of the inputs under any name."""
     path = Path(output)

@@ -1,6 +1,5 @@
 """An evaluation from start to finish: find the sequences, reuse or run each tracker, and score."""
 
-import os
 from collections.abc import Callable, Collection, Generator, Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -15,7 +14,7 @@ from foldtrack.evaluation.results import Problem, Results, SetResults
 from foldtrack.evaluation.running import Outcome, run_sequence
 from foldtrack.evaluation.sequence import Run, Sequence
 from foldtrack.evaluation.stored import StoredBoxes, read_run
-from foldtrack.files import PathLike
+from foldtrack.files import PathLike, cache_folder
 from foldtrack.jobs.provenance import Stamps, digest, files_digest
 from foldtrack.jobs.runner import Failure, run_jobs
 from foldtrack.jobs.store import Arrays, Store, footage_digest
@@ -74,7 +73,7 @@ def evaluate(
 
 
 def default_store() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "foldtrack" / "runs"
+    return cache_folder() / "runs"
 
 
 @dataclass(eq=False)
