@@ -42,7 +42,7 @@ class Covers:
         self._table, self._margin, self._guess = table, margin, guess
         self._away = table.in_state(State.AWAY)
         self._before, self._after = (np.arange(len(table.frames), dtype=np.int32) for _ in range(2))
-        self._latest = np.empty(len(table.names), np.int64)
+        self._latest, self._passed = np.empty(len(table.names), np.int64), 0
         self.unknown: dict[str, Integers] = {}
         """For each target, the first and last frames of each stretch in which it may be anywhere."""
         lost, unproven = table.in_state(State.LOST), table.in_state(State.CHECK)
@@ -99,8 +99,9 @@ class Covers:
         return stretches(firsts[firsts <= lasts], lasts[firsts <= lasts])
 
     def at(self, frame: int) -> Places:
-        """Frames come in order."""
-        table, rows = self._table, self._table.rows_at(frame)
+        """Frames come in order, and some may be left out."""
+        table, rows = self._table, slice(self._passed, self._table.rows_at(frame).stop)
+        self._passed = rows.stop
         self._latest[table.targets[rows]] = np.arange(rows.start, rows.stop)
         targets = np.flatnonzero(~self._away[self._latest] & (table.first <= frame <= table.last))
         here = self._latest[targets]
