@@ -10,6 +10,14 @@ from tests.ui.driver import Driver, launch
 from tests.ui.footage import write_clip
 
 
+@pytest.fixture(autouse=True)
+def cache(tmp_path_factory, monkeypatch):
+    """Where tracks are kept between runs."""
+    home = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(home))
+    return home / "foldtrack" / "page"
+
+
 @pytest.fixture(scope="session")
 def master_clip(tmp_path_factory):
     return write_clip(tmp_path_factory.mktemp("master") / "clip.mp4")

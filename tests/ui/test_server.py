@@ -78,7 +78,7 @@ def test_every_format_and_effect_downloads_and_nothing_else_is_written(connect, 
     api.post("edits/keyframe", json=BOX)
     offered = api.get("source").json()
     made = {
-        product: export(api, product, selected="1") for product in offered["formats"] + offered["effects"]
+        product: export(api, product, target="1") for product in offered["formats"] + offered["effects"]
     }
     assert sorted(path.name for path in clip.parent.iterdir()) == ["clip.mp4", "clip.mp4.boxes.csv"]
 

@@ -12,7 +12,7 @@ from foldtrack.media.source import open_source
 from foldtrack.pipeline import track_targets
 from foldtrack.ui.editor import Editor
 from foldtrack.ui.session import Session
-from foldtrack.ui.tracking import MAX_PASSES
+from foldtrack.ui.tracking import MAX_RUNS
 from tests.ui.footage import FRAMES, truth
 from tests.ui.trackers import Still
 
@@ -49,7 +49,7 @@ def test_only_the_stretch_that_an_edit_affects_is_tracked_again(clip, boxes):
     tracker.updates.clear()
     place(session, "1", 25, truth(25))
     assert finish(session) != before
-    assert len(tracker.updates) == 2 * 10  # Frames 20 to 30, each way.
+    assert len(tracker.updates) == 2 * 5  # From 25 to each neighbour. The way here from them is known.
 
     tracker.updates.clear()
     session.edit(Editor.undo)
@@ -65,12 +65,12 @@ def test_any_burst_of_edits_ends_in_the_track_of_the_saved_file(clip, boxes, see
     tracker = Still(lambda steps: (1 / (1 + steps), steps % 7 > 0))
     tracker.gate.clear()
     session = Session(open_source(clip), boxes, tracker)
-    for frame in range(MAX_PASSES):
+    for frame in range(MAX_RUNS):
         place(session, None, frame, truth(frame))
     tracker.gate.set()
     for _ in range(25):
         target, _ = rng.choice(session.snapshot.tracks)
-        frame = rng.randrange(MAX_PASSES, FRAMES)
+        frame = rng.randrange(MAX_RUNS, FRAMES)
         place(session, target.name, frame, rng.choice([truth(rng.randrange(FRAMES)), truth(0), None]))
         for change in rng.choice([[], [], [Editor.undo], [Editor.undo, Editor.redo]]):
             session.edit(change)

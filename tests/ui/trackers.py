@@ -14,6 +14,7 @@ class Still:
         self.updates = []
         self.gate = threading.Event()
         self.gate.set()
+        self.waiting = threading.Event()
         self.free_steps = 3
 
     def __call__(self, frame, box):
@@ -27,6 +28,7 @@ class _Started:
     def update(self, frame, elapsed=1):
         self.steps += 1
         if self.steps > self.factory.free_steps:
+            self.factory.waiting.set()
             self.factory.gate.wait(20)
         self.factory.updates.append(self.box)
         return Estimate(self.box, *self.factory.verdict(self.steps))

@@ -1,5 +1,6 @@
 """`foldtrack ui`: draw, correct and export in a browser."""
 
+import signal
 import sys
 import threading
 from pathlib import Path
@@ -39,6 +40,9 @@ def command(
     print(f"Open that address. Edits are saved in {server.box_file}. Ctrl+C stops.", file=sys.stderr)
     if browser:
         threading.Thread(target=webbrowser.open, args=[server.address.invitation()], daemon=True).start()
+    # A closed terminal must tidy up as Ctrl+C does. Under nohup it is still ignored.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, lambda *_: server.stop())
     try:
         server.serve_page()
     except KeyboardInterrupt:

@@ -6,10 +6,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from foldtrack.errors import FoldtrackError
-from foldtrack.files import check_output
-from foldtrack.formats.boxes import Keyframe, format_boxes, read_boxes, write_boxes
+from foldtrack.files import check_output, replacing
+from foldtrack.formats.boxes import format_boxes
 from foldtrack.formats.tracks import read_tracks
 from foldtrack.media.source import Source
+from foldtrack.ui.document import Document
 
 
 def beside(source: Source) -> Path:
@@ -22,7 +23,7 @@ def beside(source: Source) -> Path:
 
 
 class BoxFile:
-    """Reads and saves keyframes, and never drops what someone else wrote there."""
+    """Reads and saves a document, and never drops what someone else wrote there."""
 
     def __init__(self, path: Path, source: Source) -> None:
         try:
@@ -43,26 +44,27 @@ class BoxFile:
         return self._content() not in (self._known, b"")
 
     @contextmanager
-    def loading(self) -> Iterator[list[Keyframe]]:
-        """The file's keyframes. Only if the block takes them in may the file later be replaced."""
+    def loading(self) -> Iterator[Document]:
+        """What the file holds. Only if the block takes it in may the file later be replaced."""
         content = self._content()
         if self._is_track_file():
             raise FoldtrackError(f"{self.path} is a track file, not a box file: name another with --boxes")
         blank = content.strip() in (b"", format_boxes([]).strip().encode())
-        keyframes = [] if blank else read_boxes(self.path)
-        yield keyframes
+        document = Document() if blank else Document.read(self.path)
+        yield document
         self._known = content
-        self._foreign = not blank and content != format_boxes(keyframes).encode()
+        self._foreign = not blank and content != document.text().encode()
 
-    def save(self, keyframes: list[Keyframe]) -> Path | None:
-        """Replace the file. If it held more than keyframes, this gives the copy that was made of it first."""
+    def save(self, document: Document) -> Path | None:
+        """Replace the file. If it held more than a document, this gives the copy that was made of it first."""
         copy = self._keep_copy() if self._foreign else None
         self._foreign = False
-        if keyframes:
-            write_boxes(self.path, keyframes)
-        else:  # A box file without boxes is no box file.
+        if content := document.text().encode():
+            with replacing(self.path) as draft:
+                draft.write_bytes(content)
+        else:
             self.path.resolve().unlink(missing_ok=True)
-        self._known = format_boxes(keyframes).encode() if keyframes else b""
+        self._known = content
         return copy
 
     def _is_track_file(self) -> bool:

@@ -8,35 +8,52 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
+from foldtrack.estimate import State
 from foldtrack.formats.tracks import Row
+from foldtrack.pipeline import Stretch
 from foldtrack.ui.results import Result
 
 _NOWHERE = np.array([[np.inf] * 4], np.float32)
 
 
+def claimed(row: Row) -> tuple[float, float, float, float]:
+    """Left and top, and minus right and bottom, so that a minimum joins two."""
+    x, y, w, h = (row.reach or row.box).joined(row.box)
+    return x - 1, y - 1, -x - w - 1, -y - h - 1
+
+
+def overlap(one: NDArray[np.floating], other: NDArray[np.floating]) -> NDArray[np.bool_]:
+    """Of bounds as `claimed` gives them, along the last axis."""
+    shared = np.maximum(one, other)
+    return np.logical_and.reduce(shared[..., :2] < -shared[..., 2:], axis=-1)
+
+
 class Reach:
     """For each frame of a stretch, the box around all that it claimed."""
 
-    def __init__(self, start: int) -> None:
-        self.start = self.stop = start
+    def __init__(self, stretch: Stretch) -> None:
+        self.start = self.stop = stretch.start
+        self._one_way = not (stretch.opening and stretch.closing)
         self._bounds = _NOWHERE[:0]
-        """Left and top, and minus right and bottom, so that a minimum joins two."""
+        self._sociable = False
+        """Whether others can change its rows: it bids in a group, or hindsight may overrule it."""
 
     def add(self, row: Row) -> None:
         if not (row.reach or row.visible):
             return
-        (x, y, w, h), at = (row.reach or row.box).joined(row.box), row.frame - self.start
+        at = row.frame - self.start
+        self._sociable |= bool(row.reach) or (self._one_way and row.state is State.CHECK)
         if at >= len(self._bounds):
             self._bounds = np.vstack([self._bounds, _NOWHERE.repeat(at + 1, axis=0)])
-        self._bounds[at] = np.minimum(self._bounds[at], (x - 1, y - 1, -x - w - 1, -y - h - 1))
+        self._bounds[at] = np.minimum(self._bounds[at], claimed(row))
         self.stop = max(self.stop, row.frame + 1)
 
     def meets(self, other: "Reach") -> bool:
         start, stop = max(self.start, other.start), min(self.stop, other.stop)
         one, two = (each._bounds[start - each.start : stop - each.start] for each in (self, other))
-        shared = np.maximum(one, two)
-        return bool((shared[:, :2] < -shared[:, 2:]).all(axis=1).any())
+        return (self._sociable or other._sociable) and bool(overlap(one, two).any())
 
 
 @dataclass(eq=False)
@@ -56,17 +73,20 @@ class Company:
         """It only grows between edits, so that tracking again comes to an end."""
 
     def note_run(self, reaches: Mapping[Result, Reach], names: Mapping[Result, str]) -> None:
-        """These were tracked together. `names` are the targets of those that are still wanted."""
+        """These were tracked together. `names` are their targets."""
         run = object()
         self._records |= {result: _Record(reach, run) for result, reach in reaches.items()}
         self._compared.difference_update(reaches)
         for one, other in self._meetings(reaches, reaches, names):
             self._records[one].met.add(other)
 
-    def note_rerun(self, results: Iterable[Result]) -> None:
-        """Until that run ends, their rows are a mixture."""
+    def note_mixed(self, results: Iterable[Result]) -> None:
+        """Their rows are a mixture until such a run has ended."""
         for result in results:
             self._records[result].mixed = True
+
+    def mixed(self, results: Iterable[Result]) -> list[Result]:
+        return [result for result in results if result in self._records and self._records[result].mixed]
 
     def note_edit(self, kept: Iterable[Result], wanted: Iterable[Result]) -> None:
         self._records = {result: self._records[result] for result in kept if result in self._records}
@@ -110,5 +130,5 @@ class Company:
             reach = self._records[one].reach
             for place in np.flatnonzero((spans[:, 0] < reach.stop) & (spans[:, 1] > reach.start)):
                 other = others[place]
-                if names.get(one, one) != names.get(other, other) and reach.meets(self._records[other].reach):
+                if names[one] != names[other] and reach.meets(self._records[other].reach):
                     yield one, other

@@ -1,50 +1,27 @@
-"""Makes exports and rendered videos in a private folder, from which the browser downloads them."""
+"""Makes exports in the background, and sees to it that each is of the boxes as they now are."""
 
 import itertools
 import re
 import shutil
-import tempfile
 import threading
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 from foldtrack.errors import FoldtrackError
-from foldtrack.exporting import FORMATS, SUFFIXES, export
-from foldtrack.formats.tracks import write_tracks
-from foldtrack.rendering import EFFECTS, render
 from foldtrack.ui.failures import explain
+from foldtrack.ui.products import Order, write_product
 from foldtrack.ui.session import Session, Snapshot
 
-TRACK_FILE = "csv"
 
-
-@dataclass(frozen=True)
-class Order:
-    product: str
-    """The track file, a format or an effect."""
-    selected: str | None = None
-    """The target for a crop to follow."""
-    images: bool = False
-    """Whether a format comes with its frames."""
-
-    @property
-    def ending(self) -> str:
-        """Of the file's name. A folder is downloaded as a zip."""
-        if self.product == TRACK_FILE:
-            return "tracks.csv"
-        if self.product in EFFECTS:
-            return f"{self.product}.mp4"
-        if self.product in FORMATS:
-            return self.product + (
-                SUFFIXES[self.product] if SUFFIXES[self.product] and not self.images else ".zip"
-            )
-        raise FoldtrackError(f"there is no format or effect {self.product!r}")
+class _Outdated(FoldtrackError):
+    """The boxes were edited meanwhile."""
 
 
 @dataclass
 class Job:
     id: int
+    order: Order
     path: Path
     revision: int
     state: Literal["waiting", "running", "done", "failed", "cancelled"] = "waiting"
@@ -53,34 +30,43 @@ class Job:
     cancel: threading.Event = field(default_factory=threading.Event)
 
     def report(self) -> dict[str, Any]:
-        facts = {name: getattr(self, name) for name in ("id", "revision", "state", "share", "notes")}
-        return {**facts, "file": self.path.name}
+        facts = {name: getattr(self, name) for name in ("id", "state", "revision", "share", "notes")}
+        return {**facts, "file": self.path.name, "order": asdict(self.order)}
 
 
 class Exports:
     """One job at a time; only the last one's file is kept."""
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, session: Session, folder: Path) -> None:
+        self._session, self._folder = session, folder
         self._ids = itertools.count(1)
         self._lock = threading.Lock()
         self._thread: threading.Thread | None = None
         self.job: Job | None = None
 
     def start(self, order: Order) -> Job:
-        stem = re.sub(r"[^\w. -]", "_", Path(self._session.name).stem)[:50]
-        name = f"{stem}.{order.ending}"
+        """Asking again for what is being made is no mistake."""
+        name = f"{self._stem()}.{order.ending}"
+        self._session.refresh()
         if not self._session.snapshot.tracks:
             raise FoldtrackError("there is nothing to export: draw a box first")
         with self._lock:
             if self.job and self.job.state in ("waiting", "running"):
+                if self.job.order == order and not self.job.cancel.is_set():
+                    return self.job
                 raise FoldtrackError(f"{self.job.path.name} is still being made: wait, or cancel it")
             self.close()
-            path = Path(tempfile.mkdtemp(prefix="foldtrack-"), name)
-            self.job = Job(next(self._ids), path, self._session.snapshot.revision)
-            self._thread = threading.Thread(target=self._run, args=[self.job, order], daemon=True)
+            number = next(self._ids)
+            self.job = Job(number, order, self._folder / str(number) / name, self._session.snapshot.revision)
+            self._thread = threading.Thread(target=self._run, args=[self.job], daemon=True)
             self._thread.start()
             return self.job
+
+    def file(self, id: int) -> Path | None:
+        """Of a job that is done, unless the boxes have changed since."""
+        job = self.job
+        done = job and job.id == id and job.state == "done"
+        return job.path if job and done and job.revision == self._session.refresh()["revision"] else None
 
     def cancel(self) -> None:
         if self.job:
@@ -93,50 +79,52 @@ class Exports:
             self._thread.join()
             shutil.rmtree(self.job.path.parent, ignore_errors=True)
 
-    def _run(self, job: Job, order: Order) -> None:
+    def _stem(self) -> str:
+        """What follows a dot in a folder's name is no suffix."""
+        name = self._session.name
+        return re.sub(
+            r"[^\w. -]", "_", name if Path(self._session.source.name).is_dir() else Path(name).stem
+        )[:50]
+
+    def _run(self, job: Job) -> None:
         try:
-            snapshot = self._finish_tracking(job)
-            job.revision, job.state = snapshot.revision, "running"
-            notes = self._write(job, snapshot, order)
-            job.notes = [note for note in notes if str(job.path.parent) not in note]
+            while not self._made(job):
+                job.state, job.share = "waiting", 0.0
             job.state = "done"
         except Exception as error:
+            shutil.rmtree(job.path.parent, ignore_errors=True)
             job.notes = [] if job.cancel.is_set() else [explain(error)]
             job.state = "cancelled" if job.cancel.is_set() else "failed"
 
-    def _finish_tracking(self, job: Job) -> Snapshot:
-        """Half a track is never exported: it would leave a face uncovered."""
-        tracking = self._session.tracking
-        tracking.resume()
-        while True:
-            stopped, snapshot = tracking.state == "stopped", self._session.snapshot
-            if all(result.finished for result in snapshot.results):
-                return snapshot
-            if stopped or job.cancel.wait(0.05):
-                raise FoldtrackError(tracking.error or "tracking was cancelled, so nothing was exported")
-
-    def _write(self, job: Job, snapshot: Snapshot, order: Order) -> list[str]:
+    def _made(self, job: Job) -> bool:
         def progress(done: int, total: int) -> None:
             if job.cancel.is_set():
                 raise FoldtrackError("cancelled")
+            if self._session.snapshot.revision != job.revision:
+                raise _Outdated
             job.share = round(done / total, 3)
 
-        # By way of a track file, so that the numbers are rounded as they are on the command line.
-        tracks = job.path.with_name("tracks.csv")
-        write_tracks(tracks, sorted(snapshot.rows(), key=lambda row: row.frame))
-        source, product = self._session.source, order.product
-        if product == TRACK_FILE:
-            tracks.rename(job.path)
-            return []
-        if product in EFFECTS:
-            targets = [order.selected] if product == "follow" and order.selected else None
-            # The whole source is tracked, so a frame has no row only where a person said "gone".
-            outcome = render(
-                source, tracks, job.path, product, targets=targets, untracked="keep", progress=progress
-            )
-            return outcome.notes
-        output = job.path.with_suffix("") if job.path.suffix == ".zip" else job.path
-        notes = export(tracks, output, product, source=source, images=order.images, progress=progress).notes
-        if output.is_dir():
-            shutil.make_archive(str(output), "zip", output)
-        return notes
+        snapshot = self._finish_tracking(job)
+        job.revision, job.state = snapshot.revision, "running"
+        shutil.rmtree(job.path.parent, ignore_errors=True)
+        job.path.parent.mkdir()
+        try:
+            notes = write_product(self._session.source, snapshot, job.order, job.path, progress)
+        except _Outdated:
+            return False
+        job.notes = [note for note in notes if str(job.path.parent) not in note]
+        return self._session.refresh()["revision"] == job.revision
+
+    def _finish_tracking(self, job: Job) -> Snapshot:
+        """Half a track is never exported: it would leave a face uncovered."""
+        self._session.tracking.resume()
+        while True:
+            state, snapshot = self._session.status()
+            job.revision = snapshot.revision
+            if not snapshot.tracks:
+                raise FoldtrackError("the last target was deleted, so nothing was exported")
+            if state == "idle":
+                return snapshot
+            if state == "stopped" or job.cancel.wait(0.05):
+                error = self._session.tracking.error
+                raise FoldtrackError(error or "tracking was cancelled, so nothing was exported")

@@ -20,12 +20,20 @@ BEHIND = 3
 """Frames kept from before a jump's landing, for a step back and for tracking backwards."""
 
 
+def as_jpeg(image: Image.Image, *, sharp: bool = False) -> bytes:
+    encoded = io.BytesIO()
+    image.save(encoded, "JPEG", quality=92, subsampling="4:4:4" if sharp else "4:2:0")
+    return encoded.getvalue()
+
+
 class PictureReader:
     """Keeps a decoder open at the last frame shown, and the frames just before it."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, *, sparse: bool = False) -> None:
+        """One that is `sparse` is asked for frames far apart, and keeps only the last."""
         self._source = source
-        self._room = min(max(KEPT_PIXELS // (source.width * source.height), KEPT_FRAMES[0]), KEPT_FRAMES[-1])
+        room = min(max(KEPT_PIXELS // (source.width * source.height), KEPT_FRAMES[0]), KEPT_FRAMES[-1])
+        self._room, self._behind = (1, 0) if sparse else (room, BEHIND)
         self._lock = threading.Lock()
         self._kept: OrderedDict[int, Picture] = OrderedDict()
         self._reading: Pictures = source.frames()
@@ -33,15 +41,14 @@ class PictureReader:
 
     def jpeg(self, index: int, shrink: int) -> tuple[bytes, float]:
         """A frame with its sides divided by `shrink`, and its time."""
-        with self._lock:
-            picture = self._picture(index)
+        picture = self.picture(index)
         image = Image.fromarray(next(rgb_arrays([picture])))
-        encoded = io.BytesIO()
         # At full size a person may be zoomed in, placing an edge on a pixel.
-        (image.reduce(shrink) if shrink > 1 else image).save(
-            encoded, "JPEG", quality=92, subsampling="4:2:0" if shrink > 1 else "4:4:4"
-        )
-        return encoded.getvalue(), picture.time
+        return as_jpeg(image.reduce(shrink) if shrink > 1 else image, sharp=shrink == 1), picture.time
+
+    def picture(self, index: int) -> Picture:
+        with self._lock:
+            return self._picture(index)
 
     def kept(self, index: int) -> Picture | None:
         """A frame, if it is still decoded."""
@@ -59,7 +66,7 @@ class PictureReader:
         is_video = any(picture.video_frame is not None for picture in self._kept.values())
         if not self._next <= index <= self._next + (NEAR if is_video else 0):
             # Someone who steps back will step again, and the frames before are decoded on the way.
-            behind = self._room // 2 if index + 1 in self._kept else BEHIND
+            behind = self._room // 2 if index + 1 in self._kept else self._behind
             self._start_at(max(0, index - behind) if is_video else index)
         try:
             for picture in self._reading:

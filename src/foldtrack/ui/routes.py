@@ -14,26 +14,38 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse, Response, StreamingResponse
 from fastapi.staticfiles import StaticFiles
 
+from foldtrack.box import Box
 from foldtrack.errors import FoldtrackError
 from foldtrack.exporting import FORMATS
 from foldtrack.formats.tracks import DOUBTFUL_BELOW
-from foldtrack.rendering import EFFECTS
+from foldtrack.pipeline.span import Span
+from foldtrack.pipeline.summary import BRIDGED, HARM
+from foldtrack.rendering import EFFECTS, HIDING
+from foldtrack.trackers.options import MAX_TARGETS
 from foldtrack.ui.editor import Editor
-from foldtrack.ui.exports import TRACK_FILE, Exports, Order
+from foldtrack.ui.exports import Exports
 from foldtrack.ui.failures import explain
+from foldtrack.ui.news import news_of
+from foldtrack.ui.previews import Previews
+from foldtrack.ui.products import TRACK_FILE, Order
+from foldtrack.ui.results import STATES
 from foldtrack.ui.session import Session
 
 NEWS_INTERVAL = 0.03
 
 Text = Annotated[str, Body()]
 OptionalText = Annotated[str | None, Body()]
+Frame = Annotated[int, Body(ge=0)]
+FrameInPath = Annotated[int, InPath(ge=0)]
+Numbers = tuple[float, float, float, float]
 Json = dict[str, Any]
 
 
 def make_app(session: Session, exports: Exports, closing: threading.Event) -> FastAPI:
     """The page and its interface. Streams of events end once `closing` is set."""
     app = FastAPI(openapi_url=None)
-    for router in (_viewing(session, exports, closing), _editing(session), _exporting(exports)):
+    viewing = _viewing(session, exports, closing)
+    for router in (viewing, _editing(session), _exporting(exports), _previewing(Previews(session))):
         app.include_router(router, prefix="/api")
     for kind in (FoldtrackError, OSError):
         app.add_exception_handler(kind, _refuse)
@@ -66,21 +78,30 @@ def _viewing(session: Session, exports: Exports, closing: threading.Event) -> AP
             "frames": session.frame_count,
             "boxFile": {"name": session.box_file.name, "path": str(session.box_file.absolute())},
             "doubtBelow": DOUBTFUL_BELOW,
+            "states": STATES,
+            "harm": HARM,
+            "bridged": BRIDGED,
             "formats": [TRACK_FILE, *FORMATS],
             "effects": EFFECTS,
+            "hiding": HIDING,
+            "defaults": Order(TRACK_FILE),
         }
 
     @router.get("/frames/{index}")
     def frame(
-        index: Annotated[int, InPath(ge=0)], shrink: Annotated[int, Query(ge=1, le=64)] = 1
+        index: FrameInPath, shrink: Annotated[int, Query(ge=1, le=64)] = 1, glance: bool = False
     ) -> Response:
-        jpeg, time = session.pictures.jpeg(index, shrink)
+        jpeg, time = (session.glances if glance else session.pictures).jpeg(index, shrink)
         return Response(jpeg, media_type="image/jpeg", headers={"Frame-Time": str(time)})
+
+    @router.get("/position")
+    def position(text: Annotated[str, Query(max_length=40)]) -> int:
+        return Span.of(session.source, text, None).start
 
     @router.get("/events")
     def events() -> Response:
         async def stream() -> AsyncIterator[str]:
-            feed, told = session.news(), None
+            feed, told = news_of(session), None
             while not closing.is_set():
                 news = await asyncio.to_thread(next, feed)
                 job = exports.job and exports.job.report()
@@ -100,11 +121,21 @@ def _editing(session: Session) -> APIRouter:
 
     @router.post("/edits/keyframe")
     def keyframe(
-        frame: Annotated[int, Body(ge=0)],
-        name: OptionalText = None,
-        box: Annotated[tuple[float, float, float, float] | None, Body()] = None,
+        frame: Frame, name: OptionalText = None, box: Annotated[Numbers | None, Body()] = None
     ) -> Json:
         return session.edit(lambda editor: editor.set_keyframe(name, frame, box))
+
+    @router.post("/edits/keyframes")
+    def keyframes(
+        frame: Frame,
+        boxes: Annotated[list[tuple[int, Numbers | None]], Body()],
+        name: OptionalText = None,
+        removed: Annotated[frozenset[int], Body()] = frozenset(),
+        nudge: Annotated[bool, Body()] = False,
+    ) -> Json:
+        return session.edit(
+            lambda editor: editor.set_keyframes(name, frame, dict(boxes), removed, nudge=nudge)
+        )
 
     @router.post("/edits/remove")
     def remove(name: Text, frame: Annotated[int | None, Body()] = None) -> Json:
@@ -122,6 +153,7 @@ def _editing(session: Session) -> APIRouter:
     def redo() -> Json:
         return session.edit(Editor.redo)
 
+    router.post("/edits/refresh")(session.refresh)
     router.post("/tracking/cancel")(session.tracking.cancel)
     router.post("/tracking/resume")(session.tracking.resume)
     return router
@@ -138,9 +170,22 @@ def _exporting(exports: Exports) -> APIRouter:
 
     @router.get("/export/{id}")
     def download(id: int) -> Response:
-        job = exports.job
-        if not job or job.id != id or job.state != "done":
-            raise HTTPException(404, "there is no such export: make it again")
-        return FileResponse(job.path, filename=job.path.name)
+        if not (path := exports.file(id)):
+            raise HTTPException(404, "that export is gone, or older than the boxes: make it again")
+        return FileResponse(path, filename=path.name)
+
+    return router
+
+
+def _previewing(previews: Previews) -> APIRouter:
+    router = APIRouter()
+
+    @router.post("/previews/{index}")
+    def effect(index: FrameInPath, order: Order) -> Response:
+        return Response(previews.effect(order, index), media_type="image/jpeg")
+
+    @router.post("/masks/{index}")
+    def masks(index: FrameInPath, boxes: Annotated[list[Numbers], Body(max_length=MAX_TARGETS)]) -> Any:
+        return previews.outlines(index, [Box(*box) for box in boxes])
 
     return router

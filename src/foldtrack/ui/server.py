@@ -10,11 +10,11 @@ import uvicorn
 from foldtrack.errors import FoldtrackError
 from foldtrack.media.source import SourceLike, open_source
 from foldtrack.trackers import TrackerFactory
-from foldtrack.trackers.spec import tracker_factory
 from foldtrack.ui.boxfile import beside
 from foldtrack.ui.exports import Exports
 from foldtrack.ui.guard import LOOPBACK, Address, Guard
 from foldtrack.ui.routes import make_app
+from foldtrack.ui.scratch import scratch_folder
 from foldtrack.ui.session import Session
 
 
@@ -38,9 +38,9 @@ class Server(uvicorn.Server):
             self._socket = resources.enter_context(_listen(port))
             self.address = Address(self._socket.getsockname()[1])
             self.box_file = boxes or beside(opened)
-            session = Session(opened, self.box_file, tracker_factory(tracker))
+            session = Session(opened, self.box_file, tracker)
             resources.callback(session.close)
-            exports = Exports(session)
+            exports = Exports(session, resources.enter_context(scratch_folder()))
             resources.callback(exports.close)
             app = Guard(make_app(session, exports, self._closing), self.address)
             # The access log would repeat the token.

@@ -1,0 +1,71 @@
+"""All that a person has told the page, and its text as a box file.
+
+What is not a keyframe goes into further columns, which appear only when they are needed.
+"""
+
+import itertools
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from foldtrack.box import Box
+from foldtrack.errors import FoldtrackError
+from foldtrack.formats.boxes import COLUMNS, Keyframe, format_boxes, read_boxes
+from foldtrack.formats.table import format_row, read_table
+from foldtrack.formats.tracks import read_name
+from foldtrack.rendering import PALETTE
+
+_serial = itertools.count(1)
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    colour: str
+    boxes: Mapping[int, Box | None]
+    """By frame. None marks it as gone."""
+    id: int = field(default_factory=lambda: next(_serial))
+    """It outlasts a change of name."""
+
+
+@dataclass(frozen=True)
+class Document:
+    targets: Sequence[Target] = ()
+
+    @classmethod
+    def read(cls, path: Path) -> "Document":
+        boxes: dict[str, dict[int, Box | None]] = {}
+        for frame, name, box in read_boxes(path):
+            if boxes.setdefault(name, {}).setdefault(frame, box) != box:
+                raise FoldtrackError(f"{path} has two boxes for {name} in frame {frame}: remove one")
+        colours = dict(zip(boxes, itertools.cycle(PALETTE)))
+        for record in read_table(path, COLUMNS):
+            if re.fullmatch("#[0-9a-f]{6}", record.text("colour")):
+                colours[read_name(record)] = record.text("colour")
+        return cls([Target(name, colours[name], own) for name, own in boxes.items()])
+
+    def keyframes(self) -> list[Keyframe]:
+        return [
+            Keyframe(frame, target.name, target.boxes[frame])
+            for target in self.targets
+            for frame in sorted(target.boxes)
+        ]
+
+    def text(self) -> str:
+        """Empty without targets, since a box file without boxes is no box file."""
+        extras = list(self._extras())
+        columns = list(dict.fromkeys(column for cells in extras for column, cell in cells.items() if cell))
+        lines = format_boxes(self.keyframes()).splitlines(keepends=True) if self.targets else []
+        if not columns:
+            return "".join(lines)
+        rows = [columns, *([cells.get(column, "") for column in columns] for cells in extras)]
+        return "".join(
+            line.rstrip("\n") + format_row(["", *row]) for line, row in zip(lines, rows, strict=True)
+        )
+
+    def _extras(self) -> Iterator[dict[str, str]]:
+        """For each keyframe. A target's stand in its first row."""
+        for target, usual in zip(self.targets, itertools.cycle(PALETTE)):
+            yield {"colour": "" if target.colour == usual else target.colour}
+            yield from [{}] * (len(target.boxes) - 1)

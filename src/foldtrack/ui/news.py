@@ -1,0 +1,60 @@
+"""What a page is told of a session."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from foldtrack.exporting.labels import class_of
+from foldtrack.ui.document import Target
+from foldtrack.ui.results import Result
+from foldtrack.ui.session import Session
+
+
+def news_of(session: Session) -> Iterator[dict[str, Any]]:
+    """For one page, without end: each time, what has changed since the time before."""
+    told: dict[str, Any] = {}
+    sent: dict[Result, tuple[int, int]] = {}
+    while True:
+        # The state is read before the rows, so that "idle" never arrives ahead of the last of them.
+        (state, snapshot), count, settling = session.status(), session.frame_count, session.tracking.settling
+        share = 1.0 if state == "idle" else _share(snapshot.results, settling, count)
+        work = {"state": state, "share": share, "settling": bool(settling), "error": session.tracking.error}
+        facts: dict[str, Any] = {"revision": snapshot.revision, "frameCount": count, "work": work}
+        news = {key: value for key, value in facts.items() if told.get(key) != value}
+        told = facts
+        if "revision" in news or "frameCount" in news:
+            news |= {"canUndo": snapshot.can_undo, "canRedo": snapshot.can_redo}
+            news["targets"] = [_outline(target, results, count) for target, results in snapshot.tracks]
+            kept = {} if "frameCount" in news else sent
+            sent = {each: kept.get(each, (0, -1)) for each in snapshot.results if not each.stretch.gone}
+        for result, before in sent.items():
+            sent[result] = _, final_until = result.changes, result.final_until
+            if sent[result] != before:
+                news.setdefault("rows", {})[result.id] = [result.news(before[0]), final_until]
+        yield news
+
+
+def _frames(result: Result, count: int) -> range:
+    start, stop = result.stretch.start, result.stretch.stop
+    return range(start, max(count, start + 1) if stop is None else stop)
+
+
+def _share(results: Sequence[Result], settling: Sequence[Result], count: int) -> float:
+    """How much of the tracking is done. It stays below 1, since the last rows have yet to be merged."""
+    done = total = 0
+    for result in settling or results:
+        steps = len(_frames(result, count)) * (2 if result.stretch.opening and result.stretch.closing else 1)
+        done += steps if result.finished and not settling else result.steps
+        total += steps
+    return min(0.99, round(done / max(total, 1), 2))
+
+
+def _outline(target: Target, results: Sequence[Result], count: int) -> dict[str, Any]:
+    spans = [(result.id, _frames(result, count)) for result in results if not result.stretch.gone]
+    return {
+        "id": target.id,
+        "name": target.name,
+        "class": class_of(target.name),
+        "colour": target.colour,
+        "keyframes": [(frame, target.boxes[frame]) for frame in sorted(target.boxes)],
+        "stretches": [{"id": id, "start": frames.start, "stop": frames.stop} for id, frames in spans],
+    }

@@ -1,0 +1,123 @@
+"""Writes what the export dialog offers, just as the command line would."""
+
+import shutil
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from foldtrack.errors import FoldtrackError
+from foldtrack.exporting import FORMATS, SUFFIXES, export
+from foldtrack.formats.tracks import Row, write_tracks
+from foldtrack.media.source import Source
+from foldtrack.media.video import CutShortError
+from foldtrack.outcome import Progress
+from foldtrack.pipeline.sweep import GONE
+from foldtrack.rendering import EFFECTS, MARGIN, Lost, Shape, render
+from foldtrack.ui.session import Snapshot
+
+TRACK_FILE = "csv"
+TAIL = 64
+"""Frames that are read to see whether a video is cut short."""
+
+
+@dataclass(frozen=True)
+class Order:
+    product: str
+    """The track file, a format or an effect."""
+    target: str | None = None
+    """The only one to use, as for a crop to follow."""
+    images: bool = False
+    masks: bool = False
+    margin: float = MARGIN
+    lost: Lost = "whole"
+    shape: Shape = "box"
+    aspect: float = 9 / 16
+    zoom: float = 1.0
+
+    @property
+    def ending(self) -> str:
+        """Of the file's name. A folder is downloaded as a zip."""
+        if self.product == TRACK_FILE:
+            return "tracks.csv"
+        if self.product in EFFECTS:
+            return f"{self.product}.mp4"
+        if self.product in FORMATS:
+            return self.product + (
+                SUFFIXES[self.product] if SUFFIXES[self.product] and not self.images else ".zip"
+            )
+        raise FoldtrackError(f"there is no format or effect {self.product!r}")
+
+    @property
+    def targets(self) -> list[str] | None:
+        return None if self.target is None else [self.target]
+
+
+def write_product(
+    source: Source, snapshot: Snapshot, order: Order, path: Path, progress: Progress
+) -> list[str]:
+    """Gives the notes for the user. Other files may be left beside `path`."""
+    rows, tracks = sorted(snapshot.rows(), key=lambda row: row.frame), path.with_name("tracks.csv")
+    if order.product in EFFECTS:
+        return _write_video(source, rows, tracks, order, path, progress)
+    # By way of a track file, so that the numbers are rounded as they are on the command line.
+    write_tracks(tracks, rows)
+    if order.product == TRACK_FILE:
+        tracks.replace(path)
+        return []
+    output = path.with_suffix("") if path.suffix == ".zip" else path
+    outcome = export(
+        tracks,
+        output,
+        order.product,
+        source=source,
+        images=order.images,
+        masks=order.masks,
+        progress=progress,
+    )
+    if output.is_dir():
+        shutil.make_archive(str(output), "zip", output)
+    return outcome.notes
+
+
+def _write_video(
+    source: Source, rows: list[Row], tracks: Path, order: Order, path: Path, progress: Progress
+) -> list[str]:
+    end = _early_end(source, rows[-1].frame)
+    write_tracks(tracks, rows if end is None else _spanning(rows, source, end))
+    outcome = render(
+        source,
+        tracks,
+        path,
+        order.product,
+        targets=order.targets,
+        # The whole source is tracked, so a frame has no row only where a person said "gone".
+        untracked="keep" if end is None else "cut",
+        margin=order.margin,
+        lost=order.lost,
+        shape=order.shape,
+        aspect=order.aspect,
+        zoom=order.zoom,
+        progress=progress,
+    )
+    return [f"The source is cut short, so the video ends with frame {end}."] * (
+        end is not None
+    ) + outcome.notes
+
+
+def _early_end(source: Source, last_row: int) -> int | None:
+    """The last frame that can be read, if the file should hold more."""
+    end = last_row
+    try:
+        with closing(source.frames(max(last_row, source.count() - TAIL))) as pictures:
+            for picture in pictures:
+                end = picture.index
+    except CutShortError:
+        return end
+    return None
+
+
+def _spanning(rows: list[Row], source: Source, end: int) -> list[Row]:
+    """With rows in the first frame and the last, if all targets are gone there, so that none is cut off."""
+    times, first, last = source.times(), rows[0], rows[-1]
+    before = [Row.of(0, times[0], first.id, GONE)] * (first.frame > 0)
+    return [*before, *rows, *[Row.of(end, times[end], last.id, GONE)] * (last.frame < end)]
