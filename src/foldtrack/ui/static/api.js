@@ -9,7 +9,7 @@ export async function request(path, options) {
   throw new Error(typeof detail === "string" ? detail : `The server answered with status ${response.status}.`);
 }
 
-export async function post(path, body = {}) {
-  const headers = { "Content-Type": "application/json" };
-  return (await request(path, { method: "POST", headers, body: JSON.stringify(body) })).json();
-}
+export const send = (path, body = {}) =>
+  request(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+
+export const post = async (path, body) => (await send(path, body)).json();

@@ -53,11 +53,45 @@ export function drag(surface, press, move, end = () => {}) {
 /** How far a wheel turned, in pixels whatever unit the browser reports. */
 export const wheelPixels = (event, delta = event.deltaY) => delta * (event.deltaMode ? 30 : 1);
 
+/** Fills a field, unless the person is typing in it. */
+export function fill(field, value) {
+  if (document.activeElement !== field) field.value = value;
+}
+
+/** Enter or leaving the field hands over its text; Escape puts the old text back. */
+export function onEntry(field, entered) {
+  let original;
+  field.onfocus = () => {
+    original = field.value;
+    field.select();
+  };
+  field.onkeydown = ({ key }) => {
+    if (key === "Escape") field.value = original;
+    if (key === "Escape" || key === "Enter") field.blur();
+  };
+  field.onblur = () => field.value !== original && entered(field.value.trim());
+}
+
+/** Runs a task for one key at a time. Of the keys that are given meanwhile, only the last gets its turn. */
+export function latestOnly(task) {
+  let [running, wanted] = [null, null];
+  return async (key) => {
+    wanted = key;
+    if (running !== null) return;
+    while (running !== wanted) await task((running = wanted));
+    running = null;
+  };
+}
+
 let toastTimer;
+
+export function clearToast() {
+  byId("toast").hidden = true;
+}
 
 export function toast(text, { error = false } = {}) {
   const shown = Object.assign(byId("toast"), { textContent: text, hidden: false });
   shown.classList.toggle("error", error);
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => (shown.hidden = true), error ? 8000 : 3500);
+  toastTimer = setTimeout(clearToast, error ? 8000 : 3500);
 }

@@ -2,7 +2,7 @@
 
 import { post } from "./api.js";
 import { toast } from "./dom.js";
-import { state, update } from "./state.js";
+import { state, targetWithId, update } from "./state.js";
 import { revisionArrived } from "./tracks.js";
 
 let queue = Promise.resolve();
@@ -10,14 +10,18 @@ let queue = Promise.resolve();
 /** Waits for every edit so far. */
 export const edited = () => queue;
 
-/** Makes an edit after those before it. Gives the target and frame that it touched, or null if refused. */
-export function edit(kind, details) {
+/**
+ * Makes an edit after those before it, to the target with this `id`, whatever they have renamed it to.
+ * Gives the name and frame that it touched, or null if it was refused.
+ */
+export function edit(kind, { id = null, ...details } = {}) {
   queue = queue.then(async () => {
     try {
-      const touched = await post(`edits/${kind}`, details);
+      if (id !== null && !targetWithId(id)) throw new Error("that target has been deleted");
+      const touched = await post(`edits/${kind}`, { name: targetWithId(id)?.name, ...details });
       await revisionArrived(touched.revision);
-      if (state.targets.some(({ name }) => name === touched.name)) update({ selected: touched.name });
       if (touched.copy) toast(`The box file as it was is kept as ${touched.copy}.`);
+      else if (touched.reloaded) toast("Another program changed the box file, so it was loaded again.");
       return touched;
     } catch (error) {
       toast(`Not changed: ${error.message}`, { error: true });
@@ -25,4 +29,12 @@ export function edit(kind, details) {
     }
   });
   return queue;
+}
+
+export const editKeyframes = (id, frame, { boxes, removed, nudge }) => edit("keyframes", { id, frame, boxes, removed, nudge });
+
+/** Selects the target that an edit touched. */
+export function selectTouched(touched) {
+  const target = state.targets.find(({ name }) => name === touched?.name);
+  if (target) update({ selected: target.id });
 }

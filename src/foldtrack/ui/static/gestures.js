@@ -1,14 +1,17 @@
 // Turns drags on the picture into new boxes, corrections and changes of view.
 
 import { byId, clamp, drag, wheelPixels } from "./dom.js";
-import { edit } from "./edits.js";
+import { editKeyframes, selectTouched } from "./edits.js";
+import { dragCalibration } from "./measure.js";
 import { seek } from "./player.js";
-import { selectedTarget, source, state, update } from "./state.js";
-import { sighting } from "./tracks.js";
+import { pendingRejection, source, state, update } from "./state.js";
+import { seen } from "./tracks.js";
 import { pan, sourcePoint, stagePoint, view, zoom } from "./view.js";
 
-/** A press that moves fewer screen pixels than this is a click. */
-const CLICK_SLACK = 3;
+/** A press that moves no more screen pixels than this is a click. */
+const CLICK_SLACK = 6;
+/** Screen pixels. A thinner box is a slip. */
+const LEAST_SIDE = 4;
 
 const stage = byId("stage");
 
@@ -19,42 +22,57 @@ function drawn(from, to) {
   return spanning(...inPicture(from), ...inPicture(to));
 }
 
-/** The box with the named edges ("n", "e", "s", "w") moved. */
-function dragged([x, y, w, h], edges, dx, dy) {
-  const shift = (edge, by) => (edges.includes(edge) ? by : 0);
-  return spanning(x + shift("w", dx), y + shift("n", dy), x + w + shift("e", dx), y + h + shift("s", dy));
+/** A step on the screen, after a turn anticlockwise by some degrees. */
+function turned([dx, dy], degrees) {
+  const [cos, sin] = [Math.cos, Math.sin].map((part) => part((degrees * Math.PI) / 180));
+  return [dx * cos + dy * sin, dy * cos - dx * sin];
 }
 
-async function commit(draft) {
+/** The box with the named edges ("n", "e", "s", "w") moved. It may be turned about its centre. */
+function dragged({ box: [x, y, w, h], angle }, edges, step) {
+  const [dx, dy] = turned(step, -(angle ?? 0));
+  const shift = (edge, by) => (edges.includes(edge) ? by : 0);
+  const [left, top, width, height] = spanning(shift("w", dx), shift("n", dy), w + shift("e", dx), h + shift("s", dy));
+  const [across, down] = turned([left + (width - w) / 2, top + (height - h) / 2], angle ?? 0);
+  return [x + across + (w - width) / 2, y + down + (h - height) / 2, width, height];
+}
+
+async function commit(draft, nudge = false) {
+  const { id, frame, box } = draft;
+  const rejection = pendingRejection();
+  const instead = rejection?.id === id && rejection.first <= frame && frame <= rejection.last;
+  const { boxes = [], removed } = instead ? rejection.undoing : {};
+  const selected = state.selected;
   update({ draft, armed: null });
-  await edit("keyframe", draft);
+  const touched = await editKeyframes(id, frame, { boxes: [...boxes, [frame, box]], removed, nudge });
+  if (id === null && state.selected === selected) selectTouched(touched);
   if (state.draft === draft) update({ draft: null });
 }
 
-/** The selected target's box on the screen, counting a move that the server has yet to confirm. */
-function selectedBox() {
+/** The selected target on the screen, counting a move that the server has yet to confirm. */
+function selectedSighting() {
   const { draft, shown, selected } = state;
-  if (draft?.name === selected && draft.frame === shown.frame) return draft.box;
-  return sighting(selectedTarget(), shown.frame).box;
+  return draft?.id === selected && draft.frame === shown.frame ? draft : seen();
 }
 
 export function nudge(dx, dy) {
-  const box = selectedBox();
-  commit({ name: state.selected, frame: state.shown.frame, box: dragged(box, "nesw", dx, dy) });
+  const before = selectedSighting();
+  commit({ id: state.selected, frame: state.shown.frame, angle: before.angle, box: dragged(before, "nesw", [dx, dy]) }, true);
 }
 
-function dragBox(press, name, shape) {
+function dragBox(press, { id, angle }, shape, onClick = () => {}) {
   const { frame } = state.shown;
   const from = sourcePoint(press);
   let draft = null;
   const move = (event) => {
-    if (!draft && Math.hypot(event.clientX - press.clientX, event.clientY - press.clientY) < CLICK_SLACK) return;
-    draft = { name, frame, box: shape(from, sourcePoint(event)) };
+    if (!draft && Math.hypot(event.clientX - press.clientX, event.clientY - press.clientY) <= CLICK_SLACK) return;
+    draft = { id, frame, angle, box: shape(from, sourcePoint(event)) };
     update({ draft });
   };
   drag(stage, press, move, (completed) => {
-    if (!draft) return;
-    if (completed && Math.min(draft.box[2], draft.box[3]) * view.scale >= 1) commit(draft);
+    if (!draft) return completed && onClick();
+    const least = shape === drawn ? LEAST_SIDE : 1;
+    if (completed && Math.min(draft.box[2], draft.box[3]) * view.scale >= least) commit(draft);
     else update({ draft: null });
   });
 }
@@ -74,12 +92,16 @@ stage.addEventListener("pointerdown", (press) => {
   if (press.button !== 0 || press.shiftKey) return dragView(press);
   // The box belongs to the frame that the person sees, whatever is playing or loading.
   seek(state.shown.frame);
-  const name = press.target.closest(".box")?.dataset.name;
-  if (name === undefined) return dragBox(press, state.armed === "redraw" ? state.selected : null, drawn);
-  update({ selected: name });
-  const box = selectedBox();
-  const edges = press.target.dataset.edges ?? "nesw";
-  if (box) dragBox(press, name, (from, to) => dragged(box, edges, to[0] - from[0], to[1] - from[1]));
+  if (state.armed === "scale" || state.armed === "origin") return dragCalibration(press);
+  if (state.armed) return dragBox(press, { id: state.armed === "redraw" ? state.selected : null }, drawn);
+  const outline = press.target.closest(".box");
+  const id = outline ? Number(outline.dataset.id) : null;
+  const { edges } = press.target.dataset;
+  if (!edges) return dragBox(press, { id: null }, drawn, () => update({ selected: id }));
+  update({ selected: id });
+  const before = selectedSighting();
+  const shape = (from, to) => dragged(before, edges, [to[0] - from[0], to[1] - from[1]]);
+  if (before?.box) dragBox(press, { id, angle: before.angle }, shape);
 });
 
 stage.addEventListener("contextmenu", (event) => event.preventDefault());

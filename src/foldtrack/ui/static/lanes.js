@@ -1,6 +1,7 @@
 // Paints the ruler and one target's timeline, for the frames from `span.start` up to `span.stop`.
 
 import { blankCanvas } from "./dom.js";
+import { THUMBNAIL, paintThumbnail } from "./thumbnails.js";
 import { Status } from "./tracks.js";
 
 /** Half the width of a keyframe's mark. */
@@ -9,7 +10,7 @@ export const MARK = 7;
 export const INSET = MARK;
 
 const theme = getComputedStyle(document.documentElement);
-const [QUIET, DOUBT, LOST, EMPTY, DARK] = ["quiet", "doubt", "lost", "hover", "well"].map((name) =>
+const [QUIET, DOUBT, LOST, UNPROVEN, CUT, DARK] = ["quiet", "doubt", "lost", "unproven", "cut", "well"].map((name) =>
   theme.getPropertyValue(`--${name}`),
 );
 
@@ -17,7 +18,7 @@ const [QUIET, DOUBT, LOST, EMPTY, DARK] = ["quiet", "doubt", "lost", "hover", "w
 export const xOf = (frame, span, width) =>
   INSET + ((frame - span.start) / (span.stop - span.start)) * (width - 2 * INSET);
 
-export function paintRuler(canvas, span) {
+export function paintRuler(canvas, span, cuts) {
   const { context, width, height } = blankCanvas(canvas);
   const least = Math.max(1, ((span.stop - span.start) * 70) / width);
   const power = 10 ** Math.floor(Math.log10(least));
@@ -33,11 +34,20 @@ export function paintRuler(canvas, span) {
     const half = context.measureText(frame).width / 2;
     if (frame % step === 0 && x > half && x + half < width) context.fillText(frame, x, 13);
   }
+  paintCuts(context, cuts, span, width, 16, height);
+}
+
+function paintCuts(context, cuts, span, width, top, bottom) {
+  Object.assign(context, { fillStyle: CUT, globalAlpha: 1 });
+  for (const frame of cuts) {
+    if (frame >= span.start && frame < span.stop) context.fillRect(Math.round(xOf(frame, span, width)) - 1, top, 2, bottom - top);
+  }
 }
 
 /** Each pixel column takes its worst frame, so that one bad frame in an hour still shows. */
 function columns(target, span, width) {
   const status = new Uint8Array(width);
+  const provisional = new Uint8Array(width);
   const confidence = new Float32Array(width).fill(1);
   for (const stretch of target.stretches) {
     const stop = Math.min(stretch.stop, span.stop);
@@ -47,11 +57,12 @@ function columns(target, span, width) {
       const seen = stretch.status(frame);
       for (let x = left; x < right; x++) {
         status[x] = Math.max(status[x], seen);
-        if (seen > Status.WAITING) confidence[x] = Math.min(confidence[x], stretch.confidence(frame));
+        provisional[x] |= frame >= stretch.finalUntil;
+        if (seen !== Status.AWAY) confidence[x] = Math.min(confidence[x], stretch.confidence(frame));
       }
     }
   }
-  return { status, confidence };
+  return { status, confidence, provisional };
 }
 
 /** A repeating square tile, with a stroke on it. */
@@ -62,29 +73,28 @@ function pattern(context, side, colour, path) {
 }
 
 function paintRuns(context, target, span, width, top, tall) {
-  const { status, confidence } = columns(target, span, width);
+  const { status, confidence, provisional } = columns(target, span, width);
   const levels = confidence.map((value) => Math.max(2, Math.round(value * tall)));
   const stripes = pattern(context, 7, LOST, "M-1 1l2-2M-1 8l9-9M6 8l2-2");
   const dots = pattern(context, 5, QUIET, "M1 0v5");
+  const slats = pattern(context, 4, DARK, "M1 0v4");
+  const alike = (a, b) => status[a] === status[b] && levels[a] === levels[b] && provisional[a] === provisional[b];
   for (let left = INSET, right = left; left < width - INSET; left = right) {
-    while (right < width - INSET && status[right] === status[left] && levels[right] === levels[left]) right++;
-    const [level, crest] = [levels[left], top + tall - levels[left]];
-    const bar = (fillStyle, globalAlpha, y = top, length = tall) =>
+    while (right < width - INSET && alike(left, right)) right++;
+    const [level, crest, middle] = [levels[left], top + tall - levels[left], top + tall / 2];
+    const layers = {
+      [Status.GONE]: [[dots, 0.7, middle - 1, 2]],
+      [Status.AWAY]: [[QUIET, 0.7, middle - 1, 2]],
+      [Status.TRACKED]: [[target.colour, 0.1], [target.colour, 0.4, crest, level], [target.colour, 1, crest, 1.5]],
+      [Status.HIDDEN]: [[QUIET, 0.75]],
+      [Status.WAITING]: [[QUIET, 0.5, top, 1], [QUIET, 0.5, top + tall - 1, 1]],
+      [Status.DOUBTFUL]: [[DOUBT, 0.55], [DOUBT, 1, crest, level]],
+      [Status.LOST]: [[LOST, 0.25], [stripes, 1]],
+      [Status.UNPROVEN]: [[UNPROVEN, 1]],
+    }[status[left]];
+    if (provisional[left] && status[left] !== Status.WAITING) layers.push([slats, 0.85]);
+    for (const [fillStyle, globalAlpha, y = top, length = tall] of layers) {
       Object.assign(context, { fillStyle, globalAlpha }).fillRect(left, y, right - left, length);
-    if (status[left] === Status.GONE) {
-      bar(dots, 0.7, top + tall / 2 - 1, 2);
-    } else if (status[left] === Status.WAITING) {
-      bar(EMPTY, 0.7);
-    } else if (status[left] === Status.LOST) {
-      bar(LOST, 0.25);
-      bar(stripes, 1);
-    } else if (status[left] === Status.DOUBTFUL) {
-      bar(DOUBT, 0.55);
-      bar(DOUBT, 1, crest, level);
-    } else {
-      bar(target.colour, 0.08);
-      bar(target.colour, 0.25, crest, level);
-      bar(target.colour, 1, crest, 1.5);
     }
   }
 }
@@ -104,9 +114,16 @@ function paintKeyframes(context, target, span, width, y) {
   }
 }
 
-export function paintLane(canvas, target, span) {
+/** `marked` are frames to strike out. */
+export function paintLane(canvas, target, span, { frames, cuts, marked }) {
   const { context, width, height } = blankCanvas(canvas);
-  const [top, tall] = [5, height - 9];
+  const top = THUMBNAIL + 2;
+  const tall = height - top - 1;
+  for (const frame of frames) paintThumbnail(context, target, frame, xOf(frame + 0.5, span, width) - THUMBNAIL / 2, 1, THUMBNAIL);
   paintRuns(context, target, span, width, top, tall);
+  paintCuts(context, cuts, span, width, 0, height);
   paintKeyframes(context, target, span, width, top + tall / 2);
+  if (!marked) return;
+  const [left, right] = [marked.first, marked.last + 1].map((frame) => xOf(frame, span, width));
+  Object.assign(context, { fillStyle: LOST, globalAlpha: 0.6 }).fillRect(left, 0, Math.max(2, right - left), height);
 }

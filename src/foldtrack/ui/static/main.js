@@ -1,10 +1,12 @@
 // Starts the page, and ties its buttons and keys to the commands.
 
 import { commands } from "./commands.js";
-import { byId, element, setIcon, toast } from "./dom.js";
-import "./export.js";
+import { byId, clearToast, element, setIcon, toast } from "./dom.js";
+import { edit } from "./edits.js";
+import "./masks.js";
 import "./panels.js";
 import { seek } from "./player.js";
+import { frameRange } from "./spells.js";
 import "./stage.js";
 import { onChange, state, update } from "./state.js";
 import { listen } from "./tracks.js";
@@ -18,6 +20,7 @@ const KEY_NAMES = {
   ArrowDown: "↓",
   Backspace: "Del",
   Delete: "Del",
+  Escape: "Esc",
 };
 
 function keyName({ key, ctrlKey, metaKey, shiftKey }) {
@@ -30,9 +33,11 @@ function keyName({ key, ctrlKey, metaKey, shiftKey }) {
 const forPlatform = (key) => (navigator.platform.startsWith("Mac") ? key.replace("Ctrl", "⌘") : key);
 const available = ({ enabled, shown }) => Boolean(!enabled || enabled()) && (!shown || shown());
 
-async function run(command) {
+async function run(command, repeated) {
+  if ((repeated && !command.repeats) || !available(command)) return;
   try {
-    if (available(command)) await command.run();
+    clearToast();
+    await command.run();
   } catch (error) {
     toast(error.message, { error: true });
   }
@@ -42,11 +47,16 @@ addEventListener("keydown", (event) => {
   const name = keyName(event);
   if (event.altKey || event.target.matches("input, select") || document.querySelector("dialog[open]")) return;
   if (name === "Space" && event.target.matches("button")) return;
-  const command = Object.values(commands).find(({ key }) => key === name);
+  const command = Object.values(commands).find(({ key, also }) => key === name || also === name);
   if (!command) return;
   event.preventDefault();
-  run(command);
+  run(command, event.repeat);
 });
+
+for (const part of ["stage", "timeline"]) byId(part).addEventListener("pointerdown", clearToast);
+
+// Someone who comes back from another program may have changed the box file with it.
+addEventListener("focus", () => edit("refresh"));
 
 // A clicked button gives up the focus, or Space would press it again instead of playing.
 addEventListener("click", ({ target, detail }) => detail && target.closest("button")?.blur(), { capture: true });
@@ -55,13 +65,24 @@ for (const button of document.querySelectorAll("[data-icon]")) setIcon(button, b
 
 for (const button of document.querySelectorAll("[data-close]")) button.onclick = () => button.closest("dialog").close();
 
+/** Names the frames that a button would remove, and marks them on the timeline while it is pointed at. */
+function showRemoval(button, plan) {
+  button.onpointerenter = () => update({ marked: plan });
+  button.onpointerleave = () => update({ marked: null });
+  onChange(() => {
+    const planned = plan();
+    button.querySelector("small").textContent = planned ? `removes ${frameRange(planned)}` : "";
+  });
+}
+
 for (const button of document.querySelectorAll("[data-command]")) {
   const command = commands[button.dataset.command];
-  const { label = "", key, shown, pressed } = command;
+  const { label = "", key, shown, pressed, plan } = command;
   button.title = key ? `${label} (${forPlatform(key)})` : label;
   if (!button.textContent) button.ariaLabel = label;
-  else if (key && button.closest("aside, #transport, #timeline")) button.append(element("kbd", {}, key));
-  button.onclick = () => run(command);
+  else if (key && button.closest("aside, #transport, #timeline")) button.append(element("kbd", {}, key.replace("Shift+", "⇧")));
+  button.onclick = ({ detail }) => run(command, detail > 1);
+  if (plan) showRemoval(button, plan);
   onChange(() => {
     button.disabled = !available(command);
     if (shown) button.hidden = !shown();

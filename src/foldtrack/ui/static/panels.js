@@ -1,78 +1,60 @@
 // The read-outs and fields around the picture: header, selected target and transport bar.
 
-import { byId, percent, setIcon, toast } from "./dom.js";
+import { request } from "./api.js";
+import { byId, fill, onEntry, percent, setIcon, toast } from "./dom.js";
 import { edit } from "./edits.js";
 import { seek } from "./player.js";
+import { inQuestion } from "./review.js";
 import { onChange, selectedTarget, source, state, update } from "./state.js";
-import { Status, sighting } from "./tracks.js";
+import { Status, seen } from "./tracks.js";
 
+const REDRAW = "If you can see it, choose “Redraw box here”.";
 const WORDS = {
-  [Status.GONE]: "Gone",
-  [Status.WAITING]: "Not tracked yet",
-  [Status.TRACKED]: "Tracked",
-  [Status.DOUBTFUL]: "Doubtful",
-  [Status.LOST]: "Lost",
+  [Status.GONE]: ["Gone", REDRAW],
+  [Status.AWAY]: ["Out of the picture", REDRAW],
+  [Status.TRACKED]: ["Tracked", "To correct it, drag the box by its middle or its edges."],
+  [Status.HIDDEN]: ["Hidden", "It is behind something, on its way between two sightings."],
+  [Status.WAITING]: ["Not tracked yet", ""],
+  [Status.DOUBTFUL]: ["Doubtful", ""],
+  [Status.LOST]: ["Lost", REDRAW],
+  [Status.UNPROVEN]: ["May be another object", ""],
 };
 
-const ADVICE = {
-  [Status.GONE]: "If it is back in view, choose “Redraw box here”.",
-  [Status.LOST]: "If you can see it, choose “Redraw box here”.",
-  otherwise: "Move or resize the box to correct it. Drag elsewhere to add a target.",
-};
-
+/** Rounded down, so that typing the time that is shown stays in its frame. */
 function clock(seconds) {
-  const [hours, rest] = [Math.floor(seconds / 3600), new Date(Math.round(seconds * 1000)).toISOString().slice(14, 23)];
+  const [hours, rest] = [Math.floor(seconds / 3600), new Date(seconds * 1000 + 1e-3).toISOString().slice(14, 23)];
   return hours ? `${hours}:${rest}` : rest;
-}
-
-/** Fills a field, unless the person is typing in it. */
-function fill(field, value) {
-  if (document.activeElement !== field) field.value = value;
-}
-
-/** Enter or leaving the field hands over its text; Escape puts the old text back. */
-function onEntry(field, entered) {
-  let original;
-  field.onfocus = () => {
-    original = field.value;
-    field.select();
-  };
-  field.onkeydown = ({ key }) => {
-    if (key === "Escape") field.value = original;
-    if (key === "Escape" || key === "Enter") field.blur();
-  };
-  field.onblur = async () => {
-    if (field.value !== original) await entered(field.value.trim(), original);
-    update();
-  };
 }
 
 function paintInspector() {
   const target = selectedTarget();
-  byId("welcome").hidden = Boolean(target);
+  byId("welcome").hidden = state.targets.length > 0;
+  byId("unselected").hidden = Boolean(target) || !state.targets.length;
   byId("inspector").hidden = !target;
   if (!target || !state.shown) return;
-  const { status, box, confidence, keyframe } = sighting(target, state.shown.frame);
-  const word = keyframe && box ? "Keyframe" : WORDS[status];
+  const { status, box, confidence, angle, keyframe, provisional } = seen();
+  const word = keyframe && box ? "Keyframe" : WORDS[status][0];
   byId("inspector").style.setProperty("--colour", target.colour);
   fill(byId("name"), target.name);
+  fill(byId("tracker"), target.tracker);
   byId("status").textContent = word;
-  byId("advice").textContent = ADVICE[status] ?? ADVICE.otherwise;
+  byId("advice").textContent = provisional ? "Provisional: it may change until the tracking is complete." : WORDS[status][1];
   byId("status").closest(".card").dataset.status = word;
-  byId("confidence").textContent = keyframe ? "set by you" : box ? `confidence ${confidence.toFixed(2)}` : "";
+  byId("confidence").textContent = keyframe ? "set by you" : box ? confidence.toFixed(2) : "";
   byId("confidence-bar").style.width = `${100 * (confidence ?? 0)}%`;
-  byId("coordinates")
-    .querySelectorAll("dd")
-    .forEach((cell, index) => (cell.textContent = box?.[index].toFixed(1) ?? "–"));
+  byId("verdict").hidden = !inQuestion();
+  const cells = byId("coordinates").querySelectorAll("dd");
+  cells.forEach((cell, index) => (cell.textContent = [...(box ?? []), angle][index]?.toFixed(1) ?? "–"));
+  cells[4].parentNode.hidden = !Number.isFinite(angle);
 }
 
 let reported;
 
 function paintWork() {
-  const { state: phase, share, error } = state.work;
+  const { state: phase, share, settling, error } = state.work;
   const texts = {
     idle: state.targets.length ? "Tracking complete" : "",
-    running: `Tracking ${percent(share)}`,
+    running: `${settling ? "Tracking targets that meet" : "Tracking"} ${percent(share)}`,
     stopped: `${error ? "Tracking failed" : "Cancelled"} at ${percent(share)}`,
   };
   byId("work").dataset.state = phase;
@@ -87,9 +69,10 @@ onChange(() => {
   byId("source-facts").textContent = `${source.width} × ${source.height} · ${rate} fps · ${state.frameCount} frames`;
   byId("saved").textContent = state.targets.length ? `✓ Saved in ${source.boxFile.name}` : "";
   byId("last-frame").textContent = `/ ${state.frameCount - 1}`;
-  byId("time").value = clock(state.shown?.time ?? 0);
+  fill(byId("time"), clock(state.shown?.time ?? 0));
   fill(byId("frame"), state.wanted);
   setIcon(byId("play"), state.playing ? "pause" : "play");
+  byId("review").hidden = !state.targets.length;
   paintInspector();
   paintWork();
 });
@@ -98,9 +81,25 @@ document.title = `${source.name} · foldtrack`;
 byId("source-name").textContent = source.name;
 byId("saved").title = source.boxFile.path;
 
-onEntry(byId("name"), (to, name) => edit("rename", { name, to }));
-onEntry(byId("frame"), (text) => {
-  if (/^\d+$/.test(text)) seek(Number(text));
-  else toast(`Type a frame number from 0 to ${state.frameCount - 1}.`, { error: true });
-});
+async function goTo(text) {
+  if (/^\d+$/.test(text)) return seek(Number(text));
+  try {
+    seek(await (await request(`position?${new URLSearchParams({ text })}`)).json());
+  } catch (error) {
+    toast(error.message, { error: true });
+  }
+}
+
+// A click on another target selects it before the field is left.
+let renamed;
+byId("name").addEventListener("focus", () => (renamed = state.selected));
+onEntry(byId("name"), (to) => edit("rename", { id: renamed, to }).then(() => update()));
+onEntry(byId("frame"), goTo);
+onEntry(byId("time"), (text) => goTo(/^[\d.]+$/.test(text) ? `${text}s` : text));
 byId("speed").onchange = ({ target }) => target.blur();
+byId("tracker").append(...Object.entries(source.trackers).map(([value, words]) => new Option(words, value)));
+byId("tracker").onchange = async ({ target: field }) => {
+  await edit("tracker", { id: state.selected, tracker: field.value });
+  field.blur();
+  update();
+};

@@ -90,12 +90,13 @@ function keep(picture, asked) {
 let animation;
 
 /** Plays by the frames' own times. A slow source slows the clock, so that no frame goes unseen. */
-export function togglePlaying() {
+export function togglePlaying(way) {
   cancelAnimationFrame(animation);
-  if (state.playing) return seek(state.shown.frame);
-  if (state.wanted === state.frameCount - 1) want(0);
+  if (state.playing && (way > 0 || direction < 0)) return seek(state.shown.frame);
+  const [from, to] = way > 0 ? [0, state.frameCount - 1] : [state.frameCount - 1, 0];
+  if (state.wanted === to) want(from);
   update({ playing: true });
-  direction = 1;
+  direction = way;
   load();
   let before = performance.now();
   let elapsed = 0;
@@ -103,10 +104,10 @@ export function togglePlaying() {
     if (!state.playing) return;
     elapsed += (Math.max(0, now - before) / 1000) * Number(byId("speed").value);
     before = now;
-    const following = state.wanted + 1;
-    if (following === state.frameCount || unreadable.has(following)) return update({ playing: false });
+    const following = state.wanted + way;
+    if (following === to + way || unreadable.has(following)) return update({ playing: false });
     const next = pictures.get(following);
-    const interval = next && state.shown.frame === state.wanted ? next.time - state.shown.time : Infinity;
+    const interval = next && state.shown.frame === state.wanted ? way * (next.time - state.shown.time) : Infinity;
     if (elapsed >= interval) {
       elapsed = Math.min(elapsed - interval, 1 / source.rate);
       want(following);

@@ -14,15 +14,24 @@ export const state = {
   playing: false,
   revision: -1,
   targets: [],
+  /** A target's id, which outlasts its name. */
   selected: null,
+  calibration: {},
   canUndo: false,
   canRedo: false,
   work: { state: "idle" },
   job: null,
-  /** "new" or "redraw" while the next drag is promised to one of them. */
+  /** "new", "redraw", "scale" or "origin" while the next drag is promised to one of them. */
   armed: null,
   /** A box that is being dragged, or is on its way to the server. */
   draft: null,
+  /** The last removal of boxes that were on the wrong object. */
+  rejected: null,
+  /** Gives the frames that the button under the pointer would remove. */
+  marked: null,
+  onlySelected: false,
+  showMasks: false,
+  measuring: false,
 };
 
 const painters = [];
@@ -43,4 +52,9 @@ export function update(changes = {}) {
   });
 }
 
-export const selectedTarget = () => state.targets.find((target) => target.name === state.selected);
+export const targetWithId = (id) => state.targets.find((target) => target.id === id);
+
+export const selectedTarget = () => targetWithId(state.selected);
+
+/** That removal, until anything else is edited. */
+export const pendingRejection = () => (state.rejected?.revision === state.revision ? state.rejected : null);

@@ -3,13 +3,16 @@
 import { byId, clamp, drag, element, wheelPixels } from "./dom.js";
 import { INSET, MARK, paintLane, paintRuler, xOf } from "./lanes.js";
 import { seek } from "./player.js";
-import { onChange, state, update } from "./state.js";
-import { version } from "./tracks.js";
+import { onChange, state, targetWithId, update } from "./state.js";
+import { THUMBNAIL, arrived, magnify, thumbnailFrames, wantThumbnails } from "./thumbnails.js";
+import { cuts, version } from "./tracks.js";
 
 const FEWEST_FRAMES = 20;
 
 const ruler = byId("ruler");
 const span = { start: 0, stop: state.frameCount };
+const lanes = new Map();
+let frames = [];
 let listed, painted, followed, revealed;
 
 function show(start, length) {
@@ -31,52 +34,87 @@ const framesPerPixel = () => (span.stop - span.start) / (ruler.clientWidth - 2 *
 const pointedAt = (event) =>
   span.start + (event.clientX - ruler.getBoundingClientRect().left - INSET) * framesPerPixel();
 
-function scrub(press, keyframes = []) {
+function nearest(event, stops, reach) {
+  const pointed = pointedAt(event);
+  const pixelsTo = (frame) => Math.abs(frame + 0.5 - pointed) / framesPerPixel();
+  return stops.filter((frame) => pixelsTo(frame) <= reach).sort((a, b) => pixelsTo(a) - pixelsTo(b))[0];
+}
+
+/** A press within `reach` pixels of one of the `stops` goes to that frame. */
+function scrub(press, stops = [], reach = 0) {
   if (press.button !== 0) return;
   const move = (event) => seek(clamp(Math.floor(pointedAt(event)), span.start, span.stop - 1));
-  const pointed = pointedAt(press);
-  const pixelsTo = (frame) => Math.abs(frame + 0.5 - pointed) / framesPerPixel();
-  const [near] = keyframes.filter((frame) => pixelsTo(frame) <= MARK).sort((a, b) => pixelsTo(a) - pixelsTo(b));
+  const near = nearest(press, stops, reach);
   if (near === undefined) move(press);
   else seek(near);
   drag(press.target, press, move);
 }
 
-function newLane(target) {
-  const swatch = element("i", { className: "swatch" });
-  const label = element("button", { className: "bare", title: target.name }, swatch, element("span", {}, target.name));
+const onThumbnails = (event) => event.offsetY <= THUMBNAIL;
+
+function showLoupe(event, target) {
+  const loupe = byId("loupe");
+  const frame = onThumbnails(event) && !event.buttons ? nearest(event, frames, THUMBNAIL / 2) : undefined;
+  loupe.hidden = false;
+  loupe.hidden = frame === undefined || !magnify(loupe.firstElementChild, target, frame);
+  loupe.lastElementChild.textContent = `${target.name}, frame ${frame}`;
+  loupe.style.left = `${Math.min(event.clientX - loupe.offsetWidth / 2, innerWidth - loupe.offsetWidth)}px`;
+  loupe.style.top = `${event.clientY - event.offsetY - loupe.offsetHeight - 4}px`;
+}
+
+function newLane(id) {
+  const label = element("button", { className: "bare" }, element("i", { className: "swatch" }), element("span"));
   const canvas = element("canvas");
-  const lane = element("div", { className: "lane" }, label, canvas);
-  lane.style.setProperty("--colour", target.colour);
-  label.onclick = () => update({ selected: target.name });
+  label.onclick = () => update({ selected: id });
   label.ondblclick = () => byId("name").select();
   canvas.onpointerdown = (press) => {
-    update({ selected: target.name });
-    scrub(press, [...target.keyframes.keys()]);
+    update({ selected: id });
+    if (onThumbnails(press)) scrub(press, frames, THUMBNAIL / 2);
+    else scrub(press, [...targetWithId(id).keyframes.keys()], MARK);
   };
-  return lane;
+  canvas.onpointermove = (event) => showLoupe(event, targetWithId(id));
+  canvas.onpointerleave = () => (byId("loupe").hidden = true);
+  lanes.set(id, element("div", { className: "lane" }, label, canvas));
+  return lanes.get(id);
+}
+
+/** Lanes stay in place, since replacing one between a press and its release would swallow the click. */
+function listLanes(list) {
+  listed = state.targets;
+  for (const [id, lane] of lanes) if (!targetWithId(id) && lanes.delete(id)) lane.remove();
+  listed.forEach(({ id, name, colour }, place) => {
+    const lane = lanes.get(id) ?? newLane(id);
+    if (list.children[place] !== lane) list.insertBefore(lane, list.children[place] ?? null);
+    lane.style.setProperty("--colour", colour);
+    lane.firstChild.title = lane.firstChild.lastChild.textContent = name;
+  });
 }
 
 function paintLanes() {
   const list = byId("lanes");
-  if (listed !== state.targets) list.replaceChildren(...(listed = state.targets).map(newLane));
-  const lanes = [...list.children];
-  lanes.forEach((lane, index) => lane.classList.toggle("selected", listed[index].name === state.selected));
-  if (revealed !== state.selected) list.querySelector(".selected")?.scrollIntoView({ block: "nearest" });
+  if (listed !== state.targets) listLanes(list);
+  for (const [id, lane] of lanes) lane.classList.toggle("selected", id === state.selected);
+  if (revealed !== state.selected) lanes.get(state.selected)?.scrollIntoView({ block: "nearest" });
   revealed = state.selected;
-  byId("no-lanes").hidden = lanes.length > 0;
+  byId("no-lanes").hidden = lanes.size > 0;
 
   // The ruler ends where the lanes do, whatever room their scroll bar takes.
   byId("ruler-lane").style.marginRight = `${list.offsetWidth - list.clientWidth}px`;
-  const wanted = [version, span.start, span.stop, ruler.clientWidth, list.scrollTop, list.clientHeight].join();
+  const marked = state.marked?.();
+  const view = [span.start, span.stop, ruler.clientWidth, list.scrollTop, list.clientHeight];
+  const wanted = [version, arrived, marked?.first, marked?.last, ...view].join();
   if (wanted === painted) return;
   painted = wanted;
-  paintRuler(ruler, span);
+  frames = thumbnailFrames(span, ruler.clientWidth - 2 * INSET);
+  wantThumbnails(lanes.size ? frames : []);
+  const shared = { frames, cuts: cuts() };
+  paintRuler(ruler, span, shared.cuts);
   const room = list.getBoundingClientRect();
-  lanes.forEach((lane, index) => {
-    const { top, bottom } = lane.getBoundingClientRect();
-    if (bottom > room.top && top < room.bottom) paintLane(lane.lastChild, listed[index], span);
-  });
+  for (const target of listed) {
+    const { top, bottom } = lanes.get(target.id).getBoundingClientRect();
+    if (bottom <= room.top || top >= room.bottom) continue;
+    paintLane(lanes.get(target.id).lastChild, target, span, { ...shared, marked: target.id === state.selected && marked });
+  }
 }
 
 onChange(() => {

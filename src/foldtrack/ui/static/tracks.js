@@ -2,38 +2,80 @@
 
 import { selectedTarget, source, state, update } from "./state.js";
 
-export const Status = Object.freeze({ GONE: 0, WAITING: 1, TRACKED: 2, DOUBTFUL: 3, LOST: 4 });
+/** In rising order of concern. */
+export const Status = Object.freeze({
+  GONE: 0,
+  AWAY: 1,
+  TRACKED: 2,
+  HIDDEN: 3,
+  WAITING: 4,
+  DOUBTFUL: 5,
+  LOST: 6,
+  UNPROVEN: 7,
+});
 
-const STATUS_OF = { away: Status.GONE, check: Status.DOUBTFUL, lost: Status.LOST };
+const STATUS_OF = { away: Status.AWAY, check: Status.UNPROVEN, lost: Status.LOST };
+const VISIBLE = ["key", "seen", "check"];
 
-const FIELDS = 6; // x, y, w, h, confidence, status
+/** The columns of the rows that the server sends. */
+const [PLACE, BOX, CONFIDENCE, STATE, CUT, ANGLE, FIELDS] = [0, 1, 5, 6, 7, 8, 9];
 const PROGRESS_INTERVAL = 150; // ms
+
+function floats(base64) {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+  return new Float32Array(bytes.buffer);
+}
 
 /** The rows that have come so far for one run of frames of one target. */
 class Stretch {
   constructor(start, stop) {
-    this.start = start;
+    this.start = this.finalUntil = start;
     this.stop = stop;
-    this.values = new Float32Array((stop - start) * FIELDS).fill(Status.WAITING);
+    this.values = new Float32Array((stop - start) * FIELDS);
+    this.statuses = new Uint8Array(stop - start).fill(Status.WAITING);
+    this.cuts = new Set();
   }
 
-  add([frame, x, y, w, h, confidence, known]) {
-    if (frame >= this.stop) return; // The header gave too few frames; the rows come again after the count.
-    const status = STATUS_OF[known] ?? (confidence < source.doubtBelow ? Status.DOUBTFUL : Status.TRACKED);
-    this.values.set([x, y, w, h, confidence, status], (frame - this.start) * FIELDS);
-  }
-
-  box(frame) {
-    const at = (frame - this.start) * FIELDS;
-    return [...this.values.subarray(at, at + 4)];
-  }
-
-  confidence(frame) {
-    return this.values[(frame - this.start) * FIELDS + 4];
+  /** Gives whether a row is at or beside the frame on the screen. */
+  add(rows) {
+    let near = false;
+    for (let at = 0; at < rows.length; at += FIELDS) {
+      const place = rows[at + PLACE];
+      // The header gave too few frames; the rows come again after the count.
+      if (place >= this.statuses.length) break;
+      for (let field = 0; field < FIELDS; field++) this.values[place * FIELDS + field] = rows[at + field];
+      const known = source.states[rows[at + STATE]];
+      const sure = known === "hidden" ? Status.HIDDEN : Status.TRACKED;
+      this.statuses[place] = STATUS_OF[known] ?? (rows[at + CONFIDENCE] < source.doubtBelow ? Status.DOUBTFUL : sure);
+      if (rows[at + CUT]) this.cuts.add(this.start + place);
+      else if (this.cuts.size) this.cuts.delete(this.start + place);
+      near ||= Math.abs(this.start + place - state.wanted) <= 1;
+    }
+    return near;
   }
 
   status(frame) {
-    return this.values[(frame - this.start) * FIELDS + 5];
+    return this.statuses[frame - this.start];
+  }
+
+  confidence(frame) {
+    return this.values[(frame - this.start) * FIELDS + CONFIDENCE];
+  }
+
+  sighting(frame) {
+    const status = this.status(frame);
+    if (status === Status.WAITING || status === Status.AWAY) return { status };
+    const row = this.values.subarray((frame - this.start) * FIELDS);
+    return {
+      status,
+      box: [...row.subarray(BOX, BOX + 4)],
+      confidence: row[CONFIDENCE],
+      angle: Number.isFinite(row[ANGLE]) ? row[ANGLE] : null,
+      visible: VISIBLE.includes(source.states[row[STATE]]),
+      provisional: frame >= this.finalUntil,
+    };
   }
 }
 
@@ -42,30 +84,30 @@ let stretches = new Map();
 /** Goes up whenever a track changes, so that timelines are not painted again for every step. */
 export let version = 0;
 
+function stretchAt({ stretches: own }, frame) {
+  let [low, high] = [0, own.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (own[middle].stop <= frame) low = middle + 1;
+    else high = middle;
+  }
+  return own[low]?.start <= frame ? own[low] : null;
+}
+
 /** What is known of a target in one frame. */
 export function sighting(target, frame) {
   const keyframe = target.keyframes.has(frame);
-  const given = target.keyframes.get(frame);
-  if (given) return { status: Status.TRACKED, box: given, confidence: 1, keyframe };
-  const stretch = target.stretches.find(({ start, stop }) => start <= frame && frame < stop);
-  const status = stretch?.status(frame) ?? Status.GONE;
-  if (status <= Status.WAITING) return { status, keyframe };
-  return { status, box: stretch.box(frame), confidence: stretch.confidence(frame), keyframe };
+  const box = target.keyframes.get(frame);
+  const tracked = stretchAt(target, frame)?.sighting(frame) ?? { status: Status.GONE };
+  if (box) return { status: Status.TRACKED, box, confidence: 1, angle: tracked.angle ?? null, visible: true, keyframe };
+  return { ...tracked, keyframe };
 }
 
-/** The first frame of each run in which the target is doubtful or lost. */
-export function doubts(target) {
-  const starts = [];
-  for (const stretch of target.stretches) {
-    let inside = false;
-    for (let frame = stretch.start; frame < stretch.stop; frame++) {
-      const doubtful = stretch.status(frame) >= Status.DOUBTFUL;
-      if (doubtful && !inside) starts.push(frame);
-      inside = doubtful;
-    }
-  }
-  return starts;
-}
+/** The selected target in the frame on the screen. */
+export const seen = () => (selectedTarget() && state.shown ? sighting(selectedTarget(), state.shown.frame) : null);
+
+/** The first frame of each new shot. */
+export const cuts = () => new Set([...stretches.values()].flatMap((stretch) => [...stretch.cuts]));
 
 function adopt(targets) {
   const known = stretches;
@@ -94,16 +136,12 @@ function announce() {
 function receive({ targets, rows = {}, ...news }) {
   if (targets) {
     news.targets = adopt(targets);
-    const names = targets.map(({ name }) => name);
-    // After a renaming or a deletion, the selection stays at its place in the list.
-    const place = Math.max(0, state.targets.indexOf(selectedTarget()));
-    if (!names.includes(state.selected)) news.selected = names[place] ?? names.at(-1) ?? null;
+    if (state.revision < 0) news.selected = targets[0]?.id ?? null;
+    else if (!targets.some(({ id }) => id === state.selected)) Object.assign(news, { selected: null, armed: null });
   }
   let urgent = Boolean(targets) || (news.work ?? state.work).state !== state.work.state;
-  for (const [id, fresh] of Object.entries(rows)) {
-    const stretch = stretches.get(Number(id));
-    for (const row of fresh) stretch.add(row);
-    urgent ||= fresh.some(([frame]) => Math.abs(frame - state.wanted) <= 1);
+  for (const [id, [fresh, finalUntil]] of Object.entries(rows)) {
+    urgent = Object.assign(stretches.get(Number(id)), { finalUntil }).add(floats(fresh)) || urgent;
   }
   Object.assign(state, news);
   // Painting at every arrival would take the processor from the tracker, and from stepping.

@@ -6,6 +6,8 @@ import { source, update } from "./state.js";
 
 const MARGIN = 12;
 const MAX_SCALE = 40;
+/** Pixels of the picture that a pan leaves on the stage. */
+const GRIP = 60;
 
 const stage = byId("stage");
 
@@ -20,12 +22,12 @@ const fitScale = () =>
 const allowedScale = (scale) => clamp(scale, fitScale(), Math.max(MAX_SCALE, fitScale()));
 
 function place(scale, left, top) {
-  const within = (offset, room, length) =>
-    length + 2 * MARGIN <= room + 1 ? (room - length) / 2 : clamp(offset, room - length - MARGIN, MARGIN);
+  fitted = scale <= fitScale() * 1.0001;
+  // A zoomed picture may lie anywhere, even if it is narrower than the stage, so that zooming holds its point.
+  const within = (offset, room, length) => (fitted ? (room - length) / 2 : clamp(offset, GRIP - length, room - GRIP));
   view.scale = scale;
   view.left = within(left, stage.clientWidth, source.width * scale);
   view.top = within(top, stage.clientHeight, source.height * scale);
-  fitted = scale <= fitScale();
   setScale(scale);
   update();
 }
@@ -38,6 +40,8 @@ export const pan = (dx, dy) => place(view.scale, view.left + dx, view.top + dy);
 export function zoom(factor, [x, y] = [stage.clientWidth / 2, stage.clientHeight / 2]) {
   const scale = allowedScale(view.scale * factor);
   const growth = scale / view.scale;
+  x = clamp(x, view.left, view.left + source.width * view.scale);
+  y = clamp(y, view.top, view.top + source.height * view.scale);
   place(scale, x - (x - view.left) * growth, y - (y - view.top) * growth);
 }
 
@@ -49,12 +53,15 @@ export function zoomTo(box) {
   centre(box, allowedScale(Math.min(stage.clientWidth / box[2], stage.clientHeight / box[3]) / 3));
 }
 
-/** Brings a box back when its centre has left a zoomed view. */
-export function keepInView(box) {
+export function isInView(box) {
   const [x, y, w, h] = toStage(box);
   const inside = (middle, room) => middle > 0.05 * room && middle < 0.95 * room;
-  if (fitted || (inside(x + w / 2, stage.clientWidth) && inside(y + h / 2, stage.clientHeight))) return;
-  centre(box, view.scale);
+  return fitted || (inside(x + w / 2, stage.clientWidth) && inside(y + h / 2, stage.clientHeight));
+}
+
+/** Brings a box back when its centre has left a zoomed view. */
+export function reveal(box) {
+  if (!isInView(box)) centre(box, view.scale);
 }
 
 export function toStage([x, y, w, h]) {
