@@ -34,6 +34,7 @@ class Result:
         """Rows from this frame on are provisional."""
         self.changes = 0
         self._stamps = stamps
+        self._closing_angle: float | None = None
         self._values = np.empty((0, 9))  # time, x, y, w, h, confidence, state, cut, angle
         self._changed_at = np.empty(0, np.int64)
         self._forwards = self._backwards = 0
@@ -76,6 +77,8 @@ class Result:
         at, angle = row.frame - self.stretch.start, math.inf if row.angle is None else row.angle
         values = [row.time, *row[3:8], STATES.index(row.state), row.cut, angle]
         self._stamps[row.frame] = row.footage
+        if row.frame + 1 == self.stretch.stop:
+            self._closing_angle = row.closing_angle
         with self._lock:
             if at >= len(self._values):
                 extra = at + 1 if self.stretch.stop is None else self.stretch.stop - self.stretch.start
@@ -108,5 +111,6 @@ class Result:
                 state=state,
                 cut=bool(cut),
                 angle=None if angle == math.inf else angle,
+                closing_angle=self._closing_angle if frame + 1 == self.stretch.stop else None,
                 footage=self._stamps[frame],
             )
