@@ -13,16 +13,29 @@ from foldtrack.files import PathLike, replacing
 from foldtrack.formats.stamps import Stamp
 from foldtrack.formats.table import as_text_cell, format_row, read_table
 from foldtrack.formats.tracks import checked_name, read_name, read_state
+from foldtrack.trackers.spec import BUILT_IN
 
 COLUMNS = ("frame", "id", *Box._fields)
 
 
-class Keyframe(NamedTuple):
-    """A target's box in one frame. No box means that it is gone until its next keyframe."""
-
+class _Keyframe(NamedTuple):
     frame: int
     id: str
     box: Box | None
+
+
+class Keyframe(_Keyframe):
+    """A target's box in one frame. No box means that it is gone until its next keyframe."""
+
+    tracker: str = ""
+    """The built-in tracker for its whole target, in place of the job's."""
+
+    def using(self, tracker: str) -> "Keyframe":
+        self.tracker = tracker
+        return self
+
+    def __repr__(self) -> str:  # Receipts tell jobs apart by it.
+        return super().__repr__() + f".using({self.tracker!r})" * bool(self.tracker)
 
 
 def parse_boxes(texts: Sequence[str], *, frame: int = 0, taken: Iterable[str] = ()) -> list[Keyframe]:
@@ -51,8 +64,11 @@ def read_boxes(path: PathLike, size: tuple[int, int] | None = None) -> list[Keyf
     """
     keyframes = []
     away: dict[str, set[int]] = defaultdict(set)
+    trackers: dict[str, str] = {}
     for record in read_table(path, COLUMNS):
         frame, name = record.integer("frame"), read_name(record)
+        if record.text("tracker").lower() in BUILT_IN:  # A file must not be able to name code to run.
+            trackers[name] = record.text("tracker").lower()
         state = read_state(record) if record.text("visible") and record.text("confidence") else State.KEY
         if all(record.text(column).lower() in ("", "nan", "na") for column in Box._fields):
             keyframes.append(Keyframe(frame, name, None))
@@ -70,7 +86,7 @@ def read_boxes(path: PathLike, size: tuple[int, int] | None = None) -> list[Keyf
         ]
     if not keyframes:
         raise FoldtrackError(f"{path} has no boxes: add a row under the header")
-    return keyframes
+    return [key.using(trackers[key.id]) if key.id in trackers else key for key in keyframes]
 
 
 def format_boxes(keyframes: Iterable[Keyframe]) -> str:

@@ -76,12 +76,18 @@ class Collation:
         backward = stretch.closing if stretch.opening is None or stop - stretch.start > 1 else None
         if stretch.opening or stretch.gone:
             self.forward.append(
-                Pass(stretch.id, stretch.opening, stretch.start, stop if backward else stop - 1)
+                Pass(
+                    stretch.id,
+                    stretch.opening,
+                    stretch.start,
+                    stop if backward else stop - 1,
+                    stretch.tracker,
+                )
             )
             self._homes[self.forward[-1]] = progress, 1
             progress.running += 1
         if backward:
-            self.backward.append(Pass(stretch.id, backward, int(stop), stretch.start))
+            self.backward.append(Pass(stretch.id, backward, int(stop), stretch.start, stretch.tracker))
             self._homes[self.backward[-1]] = progress, -1
             progress.running += 1
 

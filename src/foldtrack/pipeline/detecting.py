@@ -88,6 +88,10 @@ class Discovery:
         self._keyframes: dict[str, dict[int, Box | None]] = {}
         self._given: dict[int, dict[str, Box | None]] = {}
         for stretch in stretches:
+            if stretch.tracker not in ("", "default"):
+                raise FoldtrackError(
+                    f"only the default tracker takes detections: empty {stretch.id}'s tracker"
+                )
             own = self._keyframes.setdefault(stretch.id, {})
             if stretch.opening or not stretch.closing:
                 own[stretch.start] = self._given.setdefault(stretch.start, {})[stretch.id] = stretch.opening

@@ -9,7 +9,7 @@ from foldtrack.estimate import Estimate
 from foldtrack.frame import Frame, YuvFrame
 from foldtrack.media.picture import Picture
 from foldtrack.trackers import TrackerFactory, Tracking
-from foldtrack.trackers.spec import is_built_in
+from foldtrack.trackers.spec import is_built_in, tracker_factory
 from foldtrack.vision.reader import FrameReader
 from foldtrack.vision.scene import SceneWatcher
 
@@ -47,6 +47,47 @@ def _parts(factory: TrackerFactory) -> tuple[Any, dict[str, Any]]:
 def pixels_for(factory: TrackerFactory, picture: Picture) -> Frame:
     pixels = picture.pixels
     return picture.rgb() if isinstance(pixels, YuvFrame) and not is_built_in(factory) else pixels
+
+
+class Groups:
+    """A group for the job's tracker, which tells of the cuts, and one for each that a target has chosen."""
+
+    def __init__(self, factory: TrackerFactory, mapper: Mapper) -> None:
+        self._factory, self._map = factory, mapper
+        self._main = group_for(factory, mapper)
+        self._others: dict[str, Group] = {}
+        self._guests: dict[Hashable, str] = {}
+
+    @property
+    def cut(self) -> bool:
+        return self._main.cut
+
+    def add(self, name: Hashable, frame: Frame, box: Box, tracker: str) -> None:
+        group = self._group(tracker)
+        group.add(name, frame, box)
+        if group is not self._main:
+            self._guests[name], self._others[tracker] = tracker, group
+
+    def first_angle(self, tracker: str) -> float | None:
+        return getattr(self._group(tracker), "first_angle", None)
+
+    def remove(self, name: Hashable) -> None:
+        tracker = self._guests.pop(name, "")
+        self._group(tracker).remove(name)
+        if tracker not in self._guests.values():
+            self._others.pop(tracker, None)
+
+    def update(self, frame: Frame, elapsed: float = 1.0) -> dict[Any, Estimate]:
+        estimates = self._main.update(frame, elapsed)
+        for group in self._others.values():
+            estimates |= group.update(frame, elapsed)
+        return estimates
+
+    def _group(self, tracker: str) -> Group:
+        if tracker in self._others:
+            return self._others[tracker]
+        factory = tracker_factory(tracker or self._factory)
+        return self._main if factory is self._factory else group_for(factory, self._map)
 
 
 class _SideBySide:

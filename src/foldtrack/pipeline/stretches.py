@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from operator import index
 from typing import Any
@@ -31,6 +31,8 @@ class Stretch:
     """The keyframe at `start`, to track forwards from."""
     closing: Box | None
     """The keyframe at `stop`, to track backwards from. Its row belongs to the next stretch."""
+    tracker: str = ""
+    """The target's own, in place of the job's."""
 
     @property
     def gone(self) -> bool:
@@ -40,11 +42,14 @@ class Stretch:
 def plan(keyframes: KeyframesLike, source: Source) -> list[Stretch]:
     """The stretches of each target in turn, after checking every keyframe against the source."""
     targets: dict[str, dict[int, Box | None]] = {}
-    for frame, name, box in _checked(keyframes, source):
+    trackers: dict[str, str] = {}
+    for keyframe in _checked(keyframes, source):
+        frame, name, box = keyframe
+        trackers[name] = keyframe.tracker or trackers.get(name, "")
         if targets.setdefault(name, {}).setdefault(frame, box) != box:
             raise FoldtrackError(f"{name} has two boxes in frame {frame}: remove one, or use another name")
     stretches = [
-        stretch
+        replace(stretch, tracker=trackers[name]) if trackers[name] else stretch
         for name, boxes in targets.items()
         for stretch in cut_at_keyframes(name, boxes, source.seekable)
     ]
@@ -100,4 +105,4 @@ def _checked(keyframes: KeyframesLike, source: Source) -> Iterator[Keyframe]:
             box = None if values is None else checked_box(values, source.width, source.height)
         except FoldtrackError as error:
             raise FoldtrackError(f"{error} (target {name}, frame {frame})") from None
-        yield Keyframe(frame, name, box)
+        yield Keyframe(frame, name, box).using(getattr(keyframe, "tracker", ""))

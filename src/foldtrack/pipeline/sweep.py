@@ -13,7 +13,7 @@ from foldtrack.formats.tracks import Row
 from foldtrack.media.picture import Picture, Pictures, Source
 from foldtrack.pipeline.ahead import ahead
 from foldtrack.pipeline.fit import stamp
-from foldtrack.pipeline.groups import Group, Mapper, group_for, pixels_for
+from foldtrack.pipeline.groups import Groups, Mapper, pixels_for
 from foldtrack.pipeline.span import Span
 from foldtrack.trackers import TrackerFactory
 
@@ -38,6 +38,7 @@ class Pass:
     first: int
     last: float
     """Included; infinite for the end of the source."""
+    tracker: str = ""
 
 
 class Step(NamedTuple):
@@ -64,7 +65,7 @@ class Clock:
 class Standing:
     """All that a sweep knows between two steps, from which another can go on."""
 
-    group: Group
+    group: Groups
     clock: Clock
     latest: dict[Pass, Estimate] = field(default_factory=dict)
     place: float = -math.inf
@@ -89,7 +90,7 @@ class Sweeper:
     map: Mapper
 
     def start(self) -> Standing:
-        return Standing(group_for(self.factory, self.map), Clock(self.source.rate))
+        return Standing(Groups(self.factory, self.map), Clock(self.source.rate))
 
     def sweep(
         self, passes: Sequence[Pass], direction: int, standing: Standing | None = None
@@ -126,7 +127,7 @@ class Sweeper:
 
     def _step(
         self,
-        group: Group,
+        group: Groups,
         clock: Clock,
         picture: Picture,
         direction: int,
@@ -143,10 +144,10 @@ class Sweeper:
         for each in finished:
             group.remove(each)
         for each in starting:
-            angle = getattr(group, "first_angle", None)
+            angle = group.first_angle(each.tracker)
             latest[each] = Estimate.of(each.box, 1.0, State.KEY).having(angle=angle) if each.box else GONE
             if each.box and direction * each.last > place:
-                group.add(each, pixels, each.box)
+                group.add(each, pixels, each.box, each.tracker)
             else:
                 finished.append(each)
         cut, footage = group.cut and not picture.damaged, stamp(self.source, picture) if latest else ""
