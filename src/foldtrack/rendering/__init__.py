@@ -11,6 +11,7 @@ from foldtrack.outcome import Outcome, Progress
 if TYPE_CHECKING:
     from foldtrack.formats.track_table import TracksLike
     from foldtrack.media.source import SourceLike
+    from foldtrack.rendering.job import Look
 
 Effect = Literal["boxes", "masks", "blur", "pixelate", "fill", "follow", "stabilise", "pin"]
 Untracked = Literal["keep", "cut"]
@@ -58,6 +59,31 @@ def render(
     `place` by each box, along a path smoothed over `smooth` seconds. A failure leaves an earlier output
     whole.
     """
+    look = checked_look(
+        effect, margin, aspect, zoom, lost, shape, image, text, place, size, smooth, untracked
+    )
+    check_video_name(output)
+
+    from foldtrack.formats.track_table import TrackTable
+    from foldtrack.rendering.job import render_table
+
+    return render_table(source, TrackTable(tracks, targets), Path(output), look, untracked, progress)
+
+
+def checked_look(
+    effect: str,
+    margin: float,
+    aspect: float,
+    zoom: float | None,
+    lost: Lost,
+    shape: Shape,
+    image: PathLike | None,
+    text: str | None,
+    place: Place | None,
+    size: float,
+    smooth: float | None,
+    untracked: Untracked | None = None,
+) -> "Look":
     if effect not in EFFECTS:
         raise FoldtrackError(f"there is no effect {effect!r}: choose from {', '.join(EFFECTS)}")
     for name, choice, kind in (
@@ -81,14 +107,11 @@ def render(
         raise FoldtrackError("--effect pin takes either --image or --text, and no other effect takes them")
     if text is not None and not (text.strip() and len(text) <= LONGEST_TEXT):
         raise FoldtrackError(f"the text to pin is empty or too long: give 1 to {LONGEST_TEXT} characters")
-    check_video_name(output)
 
-    from foldtrack.formats.track_table import TrackTable
-    from foldtrack.rendering.job import Look, render_table
+    from foldtrack.rendering.job import Look
 
     sticker = None if image is None else Path(image)
-    look = Look(effect, margin, aspect, zoom, lost, shape, sticker, text, place, size, smooth)
-    return render_table(source, TrackTable(tracks, targets), Path(output), look, untracked, progress)
+    return Look(effect, margin, aspect, zoom, lost, shape, sticker, text, place, size, smooth)
 
 
 def check_video_name(output: PathLike) -> None:

@@ -35,6 +35,9 @@ class Look(NamedTuple):
     size: float
     smooth: float | None
 
+    def hider(self, table: TrackTable, panorama: bool) -> Hider:
+        return Hider(table, Hiding(self.effect, self.margin, self.lost, self.shape), panorama=panorama)
+
     def painter(
         self, table: TrackTable, first: Canvas, pixel_aspect: Fraction
     ) -> Callable[[Canvas, int], Canvas]:
@@ -80,9 +83,7 @@ def render_table(
     if look.effect in HIDING:
         if not untracked:
             _check_tracked(table, whole)
-        hider = Hider(
-            table, Hiding(look.effect, look.margin, look.lost, look.shape), panorama=projection.wraps
-        )
+        hider = look.hider(table, projection.wraps)
     # Reading to the very end is what shows that a file is cut short.
     stop = frames.stop if untracked == "cut" else None
     damaged = []
