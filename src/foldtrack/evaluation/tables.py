@@ -36,14 +36,16 @@ class Table(NamedTuple):
     rows: list[list[str]]
 
 
+def marked(text: str, mean: Scores | None, total: int) -> str:
+    """A mean over fewer sequences than there are cannot be compared with the others, and says so."""
+    return f"{text} (on {mean.sequences} of {total})" if mean and mean.sequences != total else text
+
+
 def summary_tables(results: SetResults) -> list[Table]:
     """The means, and the first tracker's differences from the others."""
     means = {tracker: results.mean(tracker) for tracker in results.trackers}
     total = len(results.sequences)
-    means = {
-        tracker if mean.sequences == total else f"{tracker} (on {mean.sequences} of {total})": mean
-        for tracker, mean in means.items()
-    }
+    means = {marked(tracker, mean, total): mean for tracker, mean in means.items()}
     losses = {
         key: form for key, form in _LOSS_AND_SPEED.items() if results.has_absences or key != "absence_noticed"
     }
@@ -58,7 +60,10 @@ def summary_tables(results: SetResults) -> list[Table]:
 def attribute_table(results: SetResults) -> Table:
     scores = [results.by_attribute(tracker) for tracker in results.trackers]
     rows = [
-        [f"{ATTRIBUTES[key]} ({key}, {len(names)})", *(_pair(each.get(key)) for each in scores)]
+        [
+            f"{ATTRIBUTES[key]} ({key}, {len(names)})",
+            *(marked(_pair(each.get(key)), each.get(key), len(names)) for each in scores),
+        ]
         for key, names in results.attributes.items()
     ]
     return Table("Precision / AUC by attribute", ["attribute (sequences)", *results.trackers], rows)
