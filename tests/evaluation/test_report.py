@@ -45,6 +45,23 @@ def test_the_page_is_self_contained_and_names_stay_text(benchmark, tmp_path):
     assert [Image.open(picture).format for picture in pictures] == ["PNG"] * 4 + ["JPEG"] * 2
     assert len(list((tmp_path / "report" / "plots" / "set").glob("ope-*.png"))) == 4
     assert len(list((tmp_path / "report" / "boxes" / "set").iterdir())) == 2
+    assert page.text.count("frame 0") == 2
+
+
+def test_a_report_marks_partial_means_and_replaces_an_earlier_one(benchmark, tmp_path, monkeypatch):
+    legends, report = [], tmp_path / "report"
+    monkeypatch.setattr(
+        "foldtrack.evaluation.plots._png", lambda _, labels, *place: legends.extend(labels) or b"."
+    )
+    results = evaluate(benchmark, [Spotter, Still], workers=0)
+    del results.only_set.scores["Still"]["gap"]
+    write_report(results, report)
+    assert {label.partition(" [")[0] for label in legends} == {"Spotter", "Still (on 1 of 2)"}
+
+    (report / "boxes" / "set" / "notes.txt").write_text("mine")
+    write_report(evaluate(benchmark, [Spotter], sequences=["gap"], workers=0), report)
+    left = {path.name for path in (report / "boxes" / "set").rglob("*")}
+    assert left == {"notes.txt", "Spotter", "times", "visible", "gap.txt", "gap_time.txt", "gap_visible.txt"}
 
 
 def test_a_timeline_marks_absences_and_the_first_failure(benchmark):

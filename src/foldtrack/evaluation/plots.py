@@ -8,6 +8,7 @@ from foldtrack.errors import import_extra
 from foldtrack.evaluation import metrics
 from foldtrack.evaluation.metrics import Scores
 from foldtrack.evaluation.sequence import Floats
+from foldtrack.evaluation.tables import marked
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 _COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
@@ -58,19 +59,21 @@ def require_matplotlib() -> Any:
     return import_extra("matplotlib.figure", "plots")
 
 
-def curve_plot(kind: Curve, means: dict[str, Scores], looks: dict[str, Style], subject: str) -> bytes:
-    """Each tracker's curve, with the best first in the legend."""
+def curve_plot(
+    kind: Curve, means: dict[str, Scores], total: int, looks: dict[str, Style], subject: str
+) -> bytes:
+    """Each tracker's curve, with the best first in the legend. There are `total` sequences."""
     axes = _axes(f"{kind.title}: {subject}", kind.x_label, kind.y_label)
     labels = []
     for tracker, scores in sorted(means.items(), key=lambda item: -getattr(item[1], kind.measure)):
         look = looks[tracker]
         axes.plot(kind.thresholds, getattr(scores, kind.curve), look.dash, color=look.colour, linewidth=2)
-        labels.append(f"{tracker} [{getattr(scores, kind.measure):.3f}]")
+        labels.append(f"{marked(tracker, scores, total)} [{getattr(scores, kind.measure):.3f}]")
     axes.set(xlim=(0, kind.thresholds[-1]), ylim=(0, 1.005))
     return _png(axes, labels)
 
 
-def speed_plot(means: dict[str, Scores], looks: dict[str, Style], subject: str) -> bytes | None:
+def speed_plot(means: dict[str, Scores], total: int, looks: dict[str, Style], subject: str) -> bytes | None:
     """AUC against updates per second; None if no tracker was timed."""
     timed = {tracker: scores for tracker, scores in means.items() if math.isfinite(scores.fps)}
     if not timed:
@@ -83,7 +86,8 @@ def speed_plot(means: dict[str, Scores], looks: dict[str, Style], subject: str) 
     axes.set(xscale="log", xlim=decades, ylim=(0, 1))
     axes.xaxis.set_major_formatter("{x:,g}")
     axes.tick_params(which="minor", labelbottom=False)
-    return _png(axes, [f"{tracker} [{scores.fps:,.0f}/s]" for tracker, scores in timed.items()], "lower left")
+    labels = [f"{marked(tracker, scores, total)} [{scores.fps:,.0f}/s]" for tracker, scores in timed.items()]
+    return _png(axes, labels, "lower left")
 
 
 def _axes(title: str, x_label: str, y_label: str) -> Any:

@@ -4,6 +4,7 @@ import base64
 import json
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from importlib import resources
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -53,12 +54,11 @@ def write_report(results: Results, folder: PathLike) -> Path:
     folder = Path(folder)
     check_report(folder, results.stored.values())
     looks = plots.styles(results.trackers)
-    sections = []
-    for scored in results.sets.values():
-        if not scored.trackers:
-            continue
+    sets = [scored for scored in results.sets.values() if scored.trackers]
+    sections = [_section(scored, results.protocol.upper(), looks) for scored in sets]
+    _remove_earlier(folder)
+    for scored, section in zip(sets, sections, strict=True):
         _write_boxes(results, scored, folder / "boxes" / scored.name)
-        sections.append(section := _section(scored, results.protocol.upper(), looks))
         for name, png in (section.plots | section.attribute_plots).items():
             _write(folder / "plots" / scored.name / f"{results.protocol}-{name}.png", png)
     _write(folder / "results.json", json.dumps(results.as_dict(), indent=1).encode())
@@ -67,15 +67,36 @@ def write_report(results: Results, folder: PathLike) -> Path:
     return folder / "index.html"
 
 
+def _remove_earlier(folder: Path) -> None:
+    """The boxes and plots that the last report's results name would pass for this one's."""
+    try:
+        earlier = json.loads((folder / "results.json").read_bytes())
+        places = [(folder / "plots" / name, f"{earlier['protocol']}-*.png") for name in earlier["sets"]]
+        for name, scored in earlier["sets"].items():
+            places += [(_home(folder / "boxes" / name, each), "*.txt") for each in scored["trackers"]]
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return
+    for place, pattern in places:
+        if folder.resolve() in place.resolve().parents:
+            for path in list(place.rglob(pattern)):
+                path.unlink()
+            for path in [*sorted(place.rglob("*"), reverse=True), place, place.parent]:
+                with suppress(OSError):  # It is a file of the user's, or holds one.
+                    path.rmdir()
+
+
+def _home(folder: Path, tracker: str) -> Path:
+    return folder / quote(tracker, safe=" =,+")
+
+
 def _section(results: SetResults, protocol: str, looks: dict[str, plots.Style]) -> _Section:
     with ThreadPoolExecutor(DECODING_THREADS) as threads:
         timelines = threads.map(lambda name: timeline(results, name, looks), results.sequences)
         subject = f"{results.name}, {protocol}"
         means = {tracker: results.mean(tracker) for tracker in results.trackers}
-        pictures = {
-            name: plots.curve_plot(kind, means, looks, subject) for name, kind in plots.CURVES.items()
-        }
-        if speed := plots.speed_plot(means, looks, subject):
+        shown = means, len(results.sequences), looks, subject
+        pictures = {name: plots.curve_plot(kind, *shown) for name, kind in plots.CURVES.items()}
+        if speed := plots.speed_plot(*shown):
             pictures["speed"] = speed
         return _Section(
             results.name,
@@ -97,14 +118,16 @@ def _attribute_plots(results: SetResults, protocol: str, looks: dict[str, plots.
         means = {tracker: each[attribute] for tracker, each in scores.items() if attribute in each}
         subject = f"{tables.ATTRIBUTES[attribute]} ({len(names)}), {protocol}"
         for name in ("precision", "success") if means else ():
-            pictures[f"{name}-{attribute}"] = plots.curve_plot(plots.CURVES[name], means, looks, subject)
+            pictures[f"{name}-{attribute}"] = plots.curve_plot(
+                plots.CURVES[name], means, len(names), looks, subject
+            )
     return pictures
 
 
 def _write_boxes(results: Results, scored: SetResults, folder: Path) -> None:
     for tracker in scored.runs.keys() - results.stored.keys():
         for name, runs in scored.runs[tracker].items():
-            write_runs(folder / quote(tracker, safe=" =,+"), scored.sequences[name], results.protocol, runs)
+            write_runs(_home(folder, tracker), scored.sequences[name], results.protocol, runs)
 
 
 def _write(path: Path, content: bytes) -> None:

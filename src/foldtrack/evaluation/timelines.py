@@ -2,6 +2,7 @@
 
 import io
 from contextlib import suppress
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from foldtrack.media.source import open_source
 FAILURE_IOU = 0.2
 PICTURE_SIZE = (280, 210)
 MAX_POINTS = 1200
+MAX_TICKS = 10
 
 
 class FirstFailure(NamedTuple):
@@ -33,6 +35,12 @@ class Timeline(NamedTuple):
     paths: dict[str, str]
     """For each tracker, an SVG path with a frame as the unit of x, and y from 0 (IoU 1) to 100."""
     failures: list[FirstFailure]
+
+    @property
+    def ticks(self) -> range:
+        """Round frame numbers for its axis."""
+        steps = (multiple * 10**power for power in count() for multiple in (1, 2, 5))
+        return range(0, self.frames, next(step for step in steps if step * MAX_TICKS >= self.frames))
 
 
 def timeline(results: SetResults, name: str, looks: dict[str, Style]) -> Timeline:
