@@ -66,11 +66,11 @@ class Driver:
     def names(self):
         return self.page.locator("#lanes button").all_text_contents()
 
-    def canvas(self):
+    def canvas(self, name="picture"):
         """What is painted on the stage, without the boxes, and the screen pixels to each of its own."""
-        encoded = self.page.evaluate("picture.toDataURL()").partition(",")[2]
+        encoded = self.page.locator(f"#{name}").evaluate("(canvas) => canvas.toDataURL()").partition(",")[2]
         image = Image.open(io.BytesIO(base64.b64decode(encoded)))
-        return image, self.page.locator("#picture").bounding_box()["width"] / image.width
+        return image, self.page.locator(f"#{name}").bounding_box()["width"] / image.width
 
     def picture(self):
         image, _ = self.canvas()
@@ -108,9 +108,23 @@ class Driver:
             *(scale * v for v in (drawn["x"] - left, drawn["y"] - top, drawn["width"], drawn["height"]))
         )
 
-    def export(self, choice, folder):
-        self.click("Export")
+    def select(self, name):
+        self.page.locator("#lanes button", has_text=name).click()
+        self.settle()
+
+    def lane(self, place=0):
+        return Image.open(io.BytesIO(self.page.locator("#lanes canvas").nth(place).screenshot())).convert(
+            "RGB"
+        )
+
+    def choose(self, choice):
+        if not self.page.is_visible("#export"):
+            self.click("Export")
         self.page.locator(".choice b", has_text=choice).click()
+        self.settle()
+
+    def export(self, choice, folder):
+        self.choose(choice)
         with self.page.expect_download(timeout=90_000) as download:
             self.click("Download")
         path = folder / download.value.suggested_filename

@@ -6,10 +6,21 @@ import av
 import numpy as np
 
 from foldtrack.box import Box
+from foldtrack.formats.boxes import Keyframe, read_boxes, write_boxes
 from foldtrack.scenes import compose, texture
 
 WIDTH, HEIGHT, FRAMES = 320, 192, 40
 BITS, BIT_SIZE = 6, 16
+
+
+def given(clip, *rows):
+    """The clip, with a box file beside it. Each row is a frame, a name, and a box or None."""
+    write_boxes(f"{clip}.boxes.csv", [Keyframe(frame, name, box and Box(*box)) for frame, name, box in rows])
+    return clip
+
+
+def saved(clip):
+    return read_boxes(f"{clip}.boxes.csv")
 
 
 def truth(frame):

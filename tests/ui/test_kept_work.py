@@ -110,7 +110,9 @@ def test_a_users_tracker_goes_on_too(clip, boxes):
 @pytest.mark.parametrize("seed", range(int(os.environ.get("FOLDTRACK_SEEDS", 2))))
 def test_edits_among_targets_that_meet_end_in_the_track_of_the_saved_file(clip, boxes, updates, seed):
     rng = random.Random(seed)
-    boxes.write_text("frame,id,x,y,w,h\n0,a,60,70,40,48\n5,b,130,90,40,40\n30,c,150,100,40,48\n9,d,260,20,30,30\n")
+    boxes.write_text(
+        "frame,id,x,y,w,h\n0,a,60,70,40,48\n5,b,130,90,40,40\n30,c,150,100,40,48\n9,d,260,20,30,30\n"
+    )
     session = Session(open_source(clip), boxes, "default")
     for _ in range(5):
         target, _ = rng.choice(session.snapshot.tracks)

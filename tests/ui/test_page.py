@@ -1,20 +1,13 @@
 """The whole job, in Chromium."""
 
-import io
-
 import av
 import pytest
 from PIL import Image
 
 from foldtrack.cli import run
-from foldtrack.formats.boxes import read_boxes
 from foldtrack.formats.tracks import read_tracks
-from tests.ui.footage import FRAMES, draw, number_in, truth, write_clip
+from tests.ui.footage import FRAMES, draw, number_in, saved, truth, write_clip
 from tests.ui.trackers import Still
-
-
-def saved(clip):
-    return read_boxes(f"{clip}.boxes.csv")
 
 
 def near(box, pixels=1):
@@ -115,10 +108,18 @@ def test_stepping_scrubbing_and_playing_show_exact_frames_of_any_codec(visit, tm
     ruler = ui.page.locator("#ruler").bounding_box()
     ui.drag_on_screen((ruler["x"] + 30, ruler["y"] + 20), (ruler["x"] + ruler["width"] / 2 + 5, ruler["y"]))
     ui.at(20)
-    assert (number_in(ui.picture()), ui.text("#time")) == (20, "00:00.800")
+    assert (number_in(ui.picture()), ui.page.input_value("#time")) == (20, "00:00.800")
     ui.press("Space")
     ui.at(39)
     assert number_in(ui.picture()) == 39
+    for field, text, frame in [("#time", "0:01.2", 30), ("#frame", "1s", 25), ("#time", "0.2", 5)]:
+        ui.type(field, text)
+        ui.at(frame)
+    ui.page.select_option("#speed", "0.1")
+    ui.go(1)
+    ui.press("Shift+Space")
+    ui.at(0)
+    assert number_in(ui.picture()) == 0
 
 
 def test_doubts_gone_and_delete(visit, clip):
@@ -133,9 +134,9 @@ def test_doubts_gone_and_delete(visit, clip):
         ui.press(key)
         ui.at(frame)
         assert ui.text("#status") == status
-    lane = Image.open(io.BytesIO(ui.page.locator("#lanes canvas").screenshot())).convert("RGB")
+    lane = ui.lane()
     amber = [
-        lane.getpixel((int(7 + (f + 0.25) * (lane.width - 14) / FRAMES), 27)) == (245, 184, 61)
+        lane.getpixel((int(7 + (f + 0.25) * (lane.width - 14) / FRAMES), 43)) == (245, 184, 61)
         for f in range(9)
     ]
     assert amber == [frame in (5, 6) for frame in range(9)]
@@ -174,10 +175,21 @@ def test_rows_show_as_they_come_and_tracking_can_be_cancelled(visit, clip):
     ui.click("Cancel")
     ui.page.wait_for_selector("#work[data-state=stopped]")
     tracker.gate.set()
+    ui.go(17)
+    assert "Provisional" in ui.text("#advice")
+    assert ui.page.locator(".box.provisional").count() == 1
+    ui.press("d")
+    assert ui.page.input_value("#frame") in ("24", "25")
     ui.go(35)
     assert ui.text("#status") == "Not tracked yet"
+    share = ui.text("#work-text")
+    tracker.gate.clear()
     ui.click("Resume")
-    ui.page.wait_for_selector(".card[data-status=Tracked]")
+    ui.page.wait_for_selector("#work[data-state=running]")
+    assert int(ui.text("#work-text")[-3:-1]) >= int(share[-3:-1]) > 0
+    tracker.gate.set()
+    ui.tracked()
+    assert (ui.text("#status"), len(tracker.updates)) == ("Tracked", 19 + 20)
 
 
 def test_names_are_text_and_slips_change_nothing(visit, tmp_path):

@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import random
 import signal
 import subprocess
@@ -15,7 +16,7 @@ from PIL import Image
 from foldtrack.cli import run
 from foldtrack.media.video import VideoFile
 from foldtrack.ui.pictures import PictureReader
-from tests.ui.footage import FRAMES, HEIGHT, WIDTH, number_in, truth
+from tests.ui.footage import FRAMES, HEIGHT, WIDTH, given, number_in, truth, write_clip
 from tests.ui.trackers import Still
 
 BOX = {"frame": 5, "box": truth(5)}
@@ -65,6 +66,10 @@ def test_bad_requests_get_one_line(connect, clip):
         (api.get(f"frames/{FRAMES}"), "no frame 40"),
         (api.get("frames/-1"), "greater than or equal to 0"),
         (api.post("edits/keyframe", json={"frame": 0, "box": [1, 2, 3]}), "box"),
+        (api.post("sticker", content=b"text"), "that file cannot be pinned"),
+        (api.get("position?text=soon"), "no place in a video"),
+        (api.post("edits/tracker", json={"name": "1", "tracker": "os:getcwd"}), "no tracker"),
+        (api.post("previews/0", json={"product": "blur", "margin": -1}), "the margin is -1"),
         (api.post("export", json={"product": "csv"}), "draw a box first"),
         (api.post("export", json={"product": "../x"}), "no format or effect"),
     ]:
@@ -78,7 +83,8 @@ def test_every_format_and_effect_downloads_and_nothing_else_is_written(connect, 
     api.post("edits/keyframe", json=BOX)
     offered = api.get("source").json()
     made = {
-        product: export(api, product, target="1") for product in offered["formats"] + offered["effects"]
+        product: export(api, product, text="hi" if product == "pin" else None)
+        for product in offered["formats"] + offered["effects"]
     }
     assert sorted(path.name for path in clip.parent.iterdir()) == ["clip.mp4", "clip.mp4.boxes.csv"]
 
@@ -132,6 +138,37 @@ def test_a_killed_server_loses_nothing_and_an_interrupted_one_ends_quietly(clip)
     assert server.returncode == 0
     assert messages.splitlines()[-1] == "Stopped."
     assert "Traceback" not in messages
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends SIGHUP")
+def test_no_footage_stays_in_the_temporary_folder(clip, tmp_path):
+    left, folder = [], tmp_path / "temporary"
+    folder.mkdir()
+    # Under nohup the signal would be ignored.
+    script = "import signal; signal.signal(1, signal.SIG_DFL); from foldtrack.cli import main; main()"
+    command = [sys.executable, "-c", script, "ui", given(clip, (0, "a", truth(0))), "--no-browser"]
+    for ending in (signal.SIGKILL, signal.SIGHUP):
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, env=os.environ | {"TMPDIR": str(folder)}
+        ) as server:
+            try:
+                url = server.stdout.readline().decode().strip() + "api/"
+                with httpx.Client(base_url=url, trust_env=False, timeout=60) as api:
+                    export(api, "mot", images=True)
+            finally:
+                server.send_signal(ending)
+        left.append(bool(list(folder.iterdir())))
+    assert left == [True, False]
+
+
+def test_a_video_that_is_cut_short_is_rendered_as_far_as_it_goes(connect, tmp_path):
+    clip = write_clip(tmp_path / "cut.mkv")
+    clip.write_bytes(clip.read_bytes()[: clip.stat().st_size * 3 // 4])
+    api = connect(given(clip, (0, "a", truth(0)), (5, "a", None)), tracker=Still())
+    with av.open(io.BytesIO(export(api, "blur"))) as video:
+        numbers = [number_in(frame.to_image()) for frame in video.decode(video=0)]
+    assert numbers[:15] == list(range(15))
+    assert f"ends with frame {len(numbers) - 1}." in wait_for(api, ended)["job"]["notes"][0]
 
 
 def test_mistakes_at_the_start_get_one_line(serve, clip, capsys, monkeypatch):

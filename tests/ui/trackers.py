@@ -3,11 +3,14 @@
 import threading
 
 from foldtrack.box import Box
-from foldtrack.estimate import Estimate
+from foldtrack.estimate import Estimate, State
 
 
 class Still:
-    """A factory of trackers that stay where they start. They wait while `gate` is shut."""
+    """A factory of trackers that stay where they start. They wait while `gate` is shut.
+
+    The `verdict` for a number of steps is a confidence, and a state or whether the target is visible.
+    """
 
     def __init__(self, verdict=lambda steps: (0.9, True)):
         self.verdict = verdict
@@ -31,4 +34,5 @@ class _Started:
             self.factory.waiting.set()
             self.factory.gate.wait(20)
         self.factory.updates.append(self.box)
-        return Estimate(self.box, *self.factory.verdict(self.steps))
+        confidence, state = self.factory.verdict(self.steps)
+        return (Estimate.of if isinstance(state, State) else Estimate)(self.box, confidence, state)

@@ -56,7 +56,7 @@ class BoxFile:
         self._foreign = not blank and content != document.text().encode()
 
     def save(self, document: Document) -> Path | None:
-        """Replace the file. If it held more than a document, this gives the copy that was made of it first."""
+        """Replace the file. If it held more than a document, this gives the copy that was first made."""
         copy = self._keep_copy() if self._foreign else None
         self._foreign = False
         if content := document.text().encode():

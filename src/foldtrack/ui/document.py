@@ -6,15 +6,17 @@ What is not a keyframe goes into further columns, which appear only when they ar
 import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from foldtrack.box import Box
 from foldtrack.errors import FoldtrackError
 from foldtrack.formats.boxes import COLUMNS, Keyframe, format_boxes, read_boxes
-from foldtrack.formats.table import format_row, read_table
+from foldtrack.formats.table import as_text_cell, format_row, read_table
 from foldtrack.formats.tracks import read_name
 from foldtrack.rendering import PALETTE
+from foldtrack.ui.motion import CALIBRATION, checked_calibration
 
 _serial = itertools.count(1)
 
@@ -25,6 +27,8 @@ class Target:
     colour: str
     boxes: Mapping[int, Box | None]
     """By frame. None marks it as gone."""
+    tracker: str = ""
+    """A built-in one, in place of the command's."""
     id: int = field(default_factory=lambda: next(_serial))
     """It outlasts a change of name."""
 
@@ -32,22 +36,32 @@ class Target:
 @dataclass(frozen=True)
 class Document:
     targets: Sequence[Target] = ()
+    calibration: Mapping[str, str] = field(default_factory=dict)
+    """Options of `foldtrack measure`, as it takes them."""
 
     @classmethod
     def read(cls, path: Path) -> "Document":
         boxes: dict[str, dict[int, Box | None]] = {}
-        for frame, name, box in read_boxes(path):
+        calibration: dict[str, str] = {}
+        keyframes = read_boxes(path)
+        for frame, name, box in keyframes:
             if boxes.setdefault(name, {}).setdefault(frame, box) != box:
                 raise FoldtrackError(f"{path} has two boxes for {name} in frame {frame}: remove one")
         colours = dict(zip(boxes, itertools.cycle(PALETTE)))
         for record in read_table(path, COLUMNS):
             if re.fullmatch("#[0-9a-f]{6}", record.text("colour")):
                 colours[read_name(record)] = record.text("colour")
-        return cls([Target(name, colours[name], own) for name, own in boxes.items()])
+            for option in filter(record.text, CALIBRATION):
+                with suppress(FoldtrackError):  # Another program's column may have the same name.
+                    calibration |= checked_calibration({option: record.text(option)})
+        trackers = {key.id: key.tracker for key in keyframes}
+        return cls(
+            [Target(name, colours[name], own, trackers[name]) for name, own in boxes.items()], calibration
+        )
 
     def keyframes(self) -> list[Keyframe]:
         return [
-            Keyframe(frame, target.name, target.boxes[frame])
+            Keyframe(frame, target.name, target.boxes[frame]).using(target.tracker)
             for target in self.targets
             for frame in sorted(target.boxes)
         ]
@@ -65,7 +79,9 @@ class Document:
         )
 
     def _extras(self) -> Iterator[dict[str, str]]:
-        """For each keyframe. A target's stand in its first row."""
+        """For each keyframe. A target's stand in its first row, and the calibration in the file's."""
+        shared = {option: as_text_cell(self.calibration.get(option, "")) for option in CALIBRATION}
         for target, usual in zip(self.targets, itertools.cycle(PALETTE)):
-            yield {"colour": "" if target.colour == usual else target.colour}
+            own = {"colour": "" if target.colour == usual else target.colour, "tracker": target.tracker}
+            yield own | shared if target is self.targets[0] else own
             yield from [{}] * (len(target.boxes) - 1)

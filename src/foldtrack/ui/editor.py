@@ -13,8 +13,10 @@ from foldtrack.formats.tracks import checked_name
 from foldtrack.media.source import Source
 from foldtrack.pipeline import Stretch, plan
 from foldtrack.rendering import PALETTE
+from foldtrack.trackers.spec import BUILT_IN
 from foldtrack.ui.boxfile import BoxFile
 from foldtrack.ui.document import Document, Target
+from foldtrack.ui.motion import checked_calibration
 
 UNDO_DEPTH = 500
 
@@ -103,6 +105,19 @@ class Editor:
         if any(other.name == to and other is not target for other in self.draft.targets):
             raise FoldtrackError(f"there is already a target called {to}: add a number to the name")
         return self._edit(self._with(replace(target, name=to)), Touched(to))
+
+    def choose_tracker(self, name: str, tracker: str) -> Touched:
+        """A built-in one, or with "" the command's."""
+        if tracker and tracker not in BUILT_IN:
+            raise FoldtrackError(f"there is no tracker {tracker!r}: choose from {', '.join(BUILT_IN)}")
+        return self._edit(self._with(replace(self._find(name), tracker=tracker)), Touched(name))
+
+    def calibrate(self, changes: Mapping[str, str]) -> Touched:
+        document = self.draft.document
+        if not document.targets:
+            raise FoldtrackError("the calibration is saved with the boxes: draw one first")
+        calibration = checked_calibration({**document.calibration, **changes})
+        return self._edit(replace(document, calibration=calibration), Touched(None))
 
     def undo(self) -> Touched:
         return self._travel(self._past, self._future)

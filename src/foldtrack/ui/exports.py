@@ -11,6 +11,7 @@ from typing import Any, Literal
 from foldtrack.errors import FoldtrackError
 from foldtrack.ui.failures import explain
 from foldtrack.ui.products import Order, write_product
+from foldtrack.ui.scratch import Scratch
 from foldtrack.ui.session import Session, Snapshot
 
 
@@ -37,8 +38,8 @@ class Job:
 class Exports:
     """One job at a time; only the last one's file is kept."""
 
-    def __init__(self, session: Session, folder: Path) -> None:
-        self._session, self._folder = session, folder
+    def __init__(self, session: Session, scratch: Scratch) -> None:
+        self._session, self.scratch = session, scratch
         self._ids = itertools.count(1)
         self._lock = threading.Lock()
         self._thread: threading.Thread | None = None
@@ -57,7 +58,9 @@ class Exports:
                 raise FoldtrackError(f"{self.job.path.name} is still being made: wait, or cancel it")
             self.close()
             number = next(self._ids)
-            self.job = Job(number, order, self._folder / str(number) / name, self._session.snapshot.revision)
+            self.job = Job(
+                number, order, self.scratch.folder / str(number) / name, self._session.snapshot.revision
+            )
             self._thread = threading.Thread(target=self._run, args=[self.job], daemon=True)
             self._thread.start()
             return self.job
@@ -109,7 +112,7 @@ class Exports:
         shutil.rmtree(job.path.parent, ignore_errors=True)
         job.path.parent.mkdir()
         try:
-            notes = write_product(self._session.source, snapshot, job.order, job.path, progress)
+            notes = write_product(self._session.source, snapshot, job.order, self.scratch, job.path, progress)
         except _Outdated:
             return False
         job.notes = [note for note in notes if str(job.path.parent) not in note]

@@ -4,25 +4,30 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from foldtrack.exporting.labels import class_of
+from foldtrack.pipeline.angles import joined_angles
 from foldtrack.ui.document import Target
 from foldtrack.ui.results import Result
-from foldtrack.ui.session import Session
+from foldtrack.ui.session import Session, Snapshot
 
 
 def news_of(session: Session) -> Iterator[dict[str, Any]]:
     """For one page, without end: each time, what has changed since the time before."""
     told: dict[str, Any] = {}
     sent: dict[Result, tuple[int, int]] = {}
+    turned = None
     while True:
         # The state is read before the rows, so that "idle" never arrives ahead of the last of them.
         (state, snapshot), count, settling = session.status(), session.frame_count, session.tracking.settling
         share = 1.0 if state == "idle" else _share(snapshot.results, settling, count)
         work = {"state": state, "share": share, "settling": bool(settling), "error": session.tracking.error}
         facts: dict[str, Any] = {"revision": snapshot.revision, "frameCount": count, "work": work}
+        changes = snapshot.revision, sum(each.changes for each in snapshot.results if each.turns)
+        facts["turns"], turned = told["turns"] if changes == turned else dict(_turns(snapshot)), changes
         news = {key: value for key, value in facts.items() if told.get(key) != value}
         told = facts
         if "revision" in news or "frameCount" in news:
             news |= {"canUndo": snapshot.can_undo, "canRedo": snapshot.can_redo}
+            news["calibration"] = snapshot.document.calibration
             news["targets"] = [_outline(target, results, count) for target, results in snapshot.tracks]
             kept = {} if "frameCount" in news else sent
             sent = {each: kept.get(each, (0, -1)) for each in snapshot.results if not each.stretch.gone}
@@ -31,6 +36,17 @@ def news_of(session: Session) -> Iterator[dict[str, Any]]:
             if sent[result] != before:
                 news.setdefault("rows", {})[result.id] = [result.news(before[0]), final_until]
         yield news
+
+
+def _turns(snapshot: Snapshot) -> Iterator[tuple[int, list[float]]]:
+    """What joins each result's angles to the track's: an angle to add, and factors for the sides."""
+    for target, results in snapshot.tracks:
+        ends = [
+            (each, row) for each in results if each.turns for row in each.rows(target.name, only_ends=True)
+        ]
+        for (result, row), joined in zip(ends, joined_angles(row for _, row in ends), strict=True):
+            if row.frame == result.stretch.start and row.angle is not None and joined.angle is not None:
+                yield result.id, [joined.angle - row.angle, joined.w / row.w, joined.h / row.h]
 
 
 def _frames(result: Result, count: int) -> range:
@@ -55,6 +71,7 @@ def _outline(target: Target, results: Sequence[Result], count: int) -> dict[str,
         "name": target.name,
         "class": class_of(target.name),
         "colour": target.colour,
+        "tracker": target.tracker,
         "keyframes": [(frame, target.boxes[frame]) for frame in sorted(target.boxes)],
         "stretches": [{"id": id, "start": frames.start, "stop": frames.stop} for id, frames in spans],
     }

@@ -4,6 +4,7 @@ import shutil
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from foldtrack.errors import FoldtrackError
 from foldtrack.exporting import FORMATS, SUFFIXES, export
@@ -12,10 +13,12 @@ from foldtrack.media.source import Source
 from foldtrack.media.video import CutShortError
 from foldtrack.outcome import Progress
 from foldtrack.pipeline.sweep import GONE
-from foldtrack.rendering import EFFECTS, MARGIN, Lost, Shape, render
+from foldtrack.rendering import EFFECTS, MARGIN, Lost, Place, Shape, render
+from foldtrack.ui.motion import measured
+from foldtrack.ui.scratch import Scratch
 from foldtrack.ui.session import Snapshot
 
-TRACK_FILE = "csv"
+TRACK_FILE, MOTION = "csv", "motion"
 TAIL = 64
 """Frames that are read to see whether a video is cut short."""
 
@@ -32,13 +35,21 @@ class Order:
     lost: Lost = "whole"
     shape: Shape = "box"
     aspect: float = 9 / 16
-    zoom: float = 1.0
+    zoom: float | None = None
+    image: int | None = None
+    """The number of a sticker that the page has sent."""
+    text: str | None = None
+    place: Place | None = None
+    size: float = 1.0
+    smooth: float | None = None
 
     @property
     def ending(self) -> str:
         """Of the file's name. A folder is downloaded as a zip."""
         if self.product == TRACK_FILE:
             return "tracks.csv"
+        if self.product == MOTION:
+            return "motion.csv"
         if self.product in EFFECTS:
             return f"{self.product}.mp4"
         if self.product in FORMATS:
@@ -51,57 +62,42 @@ class Order:
     def targets(self) -> list[str] | None:
         return None if self.target is None else [self.target]
 
+    def look(self, scratch: Scratch) -> dict[str, Any]:
+        """The options of an effect."""
+        if self.product == "pin" and self.image is None and self.text is None:
+            raise FoldtrackError("there is nothing to pin yet: type a text, or choose an image")
+        names = "margin", "lost", "shape", "aspect", "zoom", "text", "place", "size", "smooth"
+        image = None if self.image is None else scratch.sticker(self.image)
+        return {"image": image} | {name: getattr(self, name) for name in names}
+
 
 def write_product(
-    source: Source, snapshot: Snapshot, order: Order, path: Path, progress: Progress
+    source: Source, snapshot: Snapshot, order: Order, scratch: Scratch, path: Path, progress: Progress
 ) -> list[str]:
     """Gives the notes for the user. Other files may be left beside `path`."""
     rows, tracks = sorted(snapshot.rows(), key=lambda row: row.frame), path.with_name("tracks.csv")
-    if order.product in EFFECTS:
-        return _write_video(source, rows, tracks, order, path, progress)
+    end = _early_end(source, rows[-1].frame) if order.product in EFFECTS else None
     # By way of a track file, so that the numbers are rounded as they are on the command line.
-    write_tracks(tracks, rows)
+    write_tracks(tracks, rows if end is None else _spanning(rows, source, end))
     if order.product == TRACK_FILE:
         tracks.replace(path)
         return []
+    if order.product == MOTION:
+        measurement = measured(tracks, snapshot.document.calibration)
+        measurement.write(path)
+        return measurement.notes
+    common: dict[str, Any] = {"targets": order.targets, "progress": progress}
+    if order.product in EFFECTS:
+        # The whole source is tracked, so a frame has no row only where a person said "gone".
+        common["untracked"] = "keep" if end is None else "cut"
+        notes = render(source, tracks, path, order.product, **common, **order.look(scratch)).notes
+        return [f"The source is cut short, so the video ends with frame {end}."] * (end is not None) + notes
     output = path.with_suffix("") if path.suffix == ".zip" else path
-    outcome = export(
-        tracks,
-        output,
-        order.product,
-        source=source,
-        images=order.images,
-        masks=order.masks,
-        progress=progress,
-    )
+    common |= {"images": order.images, "masks": order.masks, "smooth": order.smooth}
+    notes = export(tracks, output, order.product, source=source, **common).notes
     if output.is_dir():
         shutil.make_archive(str(output), "zip", output)
-    return outcome.notes
-
-
-def _write_video(
-    source: Source, rows: list[Row], tracks: Path, order: Order, path: Path, progress: Progress
-) -> list[str]:
-    end = _early_end(source, rows[-1].frame)
-    write_tracks(tracks, rows if end is None else _spanning(rows, source, end))
-    outcome = render(
-        source,
-        tracks,
-        path,
-        order.product,
-        targets=order.targets,
-        # The whole source is tracked, so a frame has no row only where a person said "gone".
-        untracked="keep" if end is None else "cut",
-        margin=order.margin,
-        lost=order.lost,
-        shape=order.shape,
-        aspect=order.aspect,
-        zoom=order.zoom,
-        progress=progress,
-    )
-    return [f"The source is cut short, so the video ends with frame {end}."] * (
-        end is not None
-    ) + outcome.notes
+    return notes
 
 
 def _early_end(source: Source, last_row: int) -> int | None:

@@ -41,7 +41,7 @@ class Archive:
             return self._recordings
 
     def sharing(self, direction: int, ends: Ends) -> list[Recording]:
-        """Those with any of these passes, the latest first, once the cancelled ones have left a checkpoint."""
+        """Those with any of these passes, latest first, once cancelled ones have left a checkpoint."""
         shared = [
             each
             for each in reversed(self.recordings())
@@ -181,7 +181,7 @@ class Replayer(Sweeper):
 def _by_origin(passes: Sequence[Pass], direction: int) -> dict[Origin, Pass]:
     named, twins = {}, Counter[Any]()
     for each in passes:
-        start = direction * each.first, each.box
+        start = direction * each.first, (each.box, each.tracker)
         named[Origin(*start, twins[start])] = each
         twins[start] += 1
     return named

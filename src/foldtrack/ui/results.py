@@ -34,6 +34,8 @@ class Result:
         """Rows from this frame on are provisional."""
         self.changes = 0
         self._stamps = stamps
+        self.turns = False
+        """Whether its tracker measures angles."""
         self._closing_angle: float | None = None
         self._values = np.empty((0, 9))  # time, x, y, w, h, confidence, state, cut, angle
         self._changed_at = np.empty(0, np.int64)
@@ -76,7 +78,7 @@ class Result:
     def _store(self, row: Row) -> None:
         at, angle = row.frame - self.stretch.start, math.inf if row.angle is None else row.angle
         values = [row.time, *row[3:8], STATES.index(row.state), row.cut, angle]
-        self._stamps[row.frame] = row.footage
+        self._stamps[row.frame], self.turns = row.footage, self.turns or row.angle is not None
         if row.frame + 1 == self.stretch.stop:
             self._closing_angle = row.closing_angle
         with self._lock:
@@ -88,9 +90,11 @@ class Result:
                 self.changes += 1
                 self._values[at], self._changed_at[at] = values, self.changes
 
-    def _since(self, changes: int) -> tuple[np.ndarray, np.ndarray]:
+    def _since(self, changes: int, *, only_ends: bool = False) -> tuple[np.ndarray, np.ndarray]:
         with self._lock:
             at = np.flatnonzero(self._changed_at > changes)
+            if only_ends:
+                at = np.union1d(at[:1], at[-2:])
             return at, self._values[at]
 
     def news(self, changes: int) -> str:
@@ -102,8 +106,9 @@ class Result:
         values[:, 0] = at
         return base64.b64encode(values.astype("<f4").tobytes()).decode()
 
-    def rows(self, name: str) -> Iterator[Row]:
-        at, values = self._since(0)
+    def rows(self, name: str, *, only_ends: bool = False) -> Iterator[Row]:
+        """With `only_ends`, just the first and the last two."""
+        at, values = self._since(0, only_ends=only_ends)
         frames = (at + self.stretch.start).tolist()
         for frame, (time, *numbers, code, cut, angle) in zip(frames, values.tolist(), strict=True):
             state = STATES[int(code)]

@@ -14,7 +14,6 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse, Response, StreamingResponse
 from fastapi.staticfiles import StaticFiles
 
-from foldtrack.box import Box
 from foldtrack.errors import FoldtrackError
 from foldtrack.exporting import FORMATS
 from foldtrack.formats.tracks import DOUBTFUL_BELOW
@@ -22,16 +21,20 @@ from foldtrack.pipeline.span import Span
 from foldtrack.pipeline.summary import BRIDGED, HARM
 from foldtrack.rendering import EFFECTS, HIDING
 from foldtrack.trackers.options import MAX_TARGETS
+from foldtrack.trackers.spec import BUILT_IN
 from foldtrack.ui.editor import Editor
 from foldtrack.ui.exports import Exports
 from foldtrack.ui.failures import explain
+from foldtrack.ui.motion import curves, measured
 from foldtrack.ui.news import news_of
-from foldtrack.ui.previews import Previews
-from foldtrack.ui.products import TRACK_FILE, Order
+from foldtrack.ui.previews import Placed, Previews
+from foldtrack.ui.products import MOTION, TRACK_FILE, Order
 from foldtrack.ui.results import STATES
+from foldtrack.ui.scratch import Scratch
 from foldtrack.ui.session import Session
 
 NEWS_INTERVAL = 0.03
+MAX_STICKER = 64 << 20
 
 Text = Annotated[str, Body()]
 OptionalText = Annotated[str | None, Body()]
@@ -45,7 +48,7 @@ def make_app(session: Session, exports: Exports, closing: threading.Event) -> Fa
     """The page and its interface. Streams of events end once `closing` is set."""
     app = FastAPI(openapi_url=None)
     viewing = _viewing(session, exports, closing)
-    for router in (viewing, _editing(session), _exporting(exports), _previewing(Previews(session))):
+    for router in (viewing, _editing(session), _exporting(exports), _previewing(session, exports.scratch)):
         app.include_router(router, prefix="/api")
     for kind in (FoldtrackError, OSError):
         app.add_exception_handler(kind, _refuse)
@@ -78,10 +81,12 @@ def _viewing(session: Session, exports: Exports, closing: threading.Event) -> AP
             "frames": session.frame_count,
             "boxFile": {"name": session.box_file.name, "path": str(session.box_file.absolute())},
             "doubtBelow": DOUBTFUL_BELOW,
+            "tracker": session.tracker if isinstance(session.tracker, str) else "your own",
+            "trackers": list(BUILT_IN),
             "states": STATES,
             "harm": HARM,
             "bridged": BRIDGED,
-            "formats": [TRACK_FILE, *FORMATS],
+            "formats": [TRACK_FILE, MOTION, *FORMATS],
             "effects": EFFECTS,
             "hiding": HIDING,
             "defaults": Order(TRACK_FILE),
@@ -145,6 +150,14 @@ def _editing(session: Session) -> APIRouter:
     def rename(name: Text, to: Text) -> Json:
         return session.edit(lambda editor: editor.rename(name, to))
 
+    @router.post("/edits/tracker")
+    def tracker(name: Text, tracker: Text) -> Json:
+        return session.edit(lambda editor: editor.choose_tracker(name, tracker))
+
+    @router.post("/edits/calibrate")
+    def calibrate(changes: Annotated[dict[str, str], Body(embed=True)]) -> Json:
+        return session.edit(lambda editor: editor.calibrate(changes))
+
     @router.post("/edits/undo")
     def undo() -> Json:
         return session.edit(Editor.undo)
@@ -177,15 +190,29 @@ def _exporting(exports: Exports) -> APIRouter:
     return router
 
 
-def _previewing(previews: Previews) -> APIRouter:
-    router = APIRouter()
+def _previewing(session: Session, scratch: Scratch) -> APIRouter:
+    router, previews = APIRouter(), Previews(session, scratch)
+
+    @router.post("/sticker")
+    async def sticker(request: Request) -> int:
+        content = bytearray()
+        async for chunk in request.stream():
+            content += chunk
+            if len(content) > MAX_STICKER:
+                raise FoldtrackError(f"that image has over {MAX_STICKER >> 20} MB: scale it down")
+        return await asyncio.to_thread(scratch.add_sticker, bytes(content))
+
+    @router.post("/motion")
+    def motion(name: Annotated[str, Body(embed=True)]) -> Response:
+        snapshot = session.snapshot
+        return JSONResponse(curves(measured(snapshot.rows(name), snapshot.document.calibration)))
 
     @router.post("/previews/{index}")
     def effect(index: FrameInPath, order: Order) -> Response:
         return Response(previews.effect(order, index), media_type="image/jpeg")
 
     @router.post("/masks/{index}")
-    def masks(index: FrameInPath, boxes: Annotated[list[Numbers], Body(max_length=MAX_TARGETS)]) -> Any:
-        return previews.outlines(index, [Box(*box) for box in boxes])
+    def masks(index: FrameInPath, placed: Annotated[list[Placed], Body(max_length=MAX_TARGETS)]) -> Any:
+        return previews.outlines(index, placed)
 
     return router

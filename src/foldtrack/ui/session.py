@@ -36,9 +36,10 @@ class Snapshot(NamedTuple):
     def results(self) -> list[Result]:
         return [result for _, results in self.tracks for result in results]
 
-    def rows(self) -> list[Row]:
+    def rows(self, only: str | None = None) -> list[Row]:
         """The rows so far, a target at a time."""
-        rows = (row for target, results in self.tracks for part in results for row in part.rows(target.name))
+        tracks = [(target.name, results) for target, results in self.tracks if only in (None, target.name)]
+        rows = (row for name, results in tracks for part in results for row in part.rows(name))
         return list(joined_angles(rows))
 
 

@@ -11,7 +11,7 @@ import { goneFrom, notHereYet, wrongObject } from "./removals.js";
 import { confirmBox, inQuestion, rejectBox, toDoubt, toWorst, visit } from "./review.js";
 import { selectedTarget, state, update } from "./state.js";
 import { zoomTimeline } from "./timeline.js";
-import { Status, seen } from "./tracks.js";
+import { Status, seen, version } from "./tracks.js";
 import { fit, zoom, zoomTo } from "./view.js";
 
 const hasTargets = () => state.targets.length > 0;
@@ -50,8 +50,14 @@ async function remove(frame) {
 
 /** A command that takes boxes away. Its `plan` says which, so that they can be shown first. */
 function removing(planner, applies, run) {
-  const plan = () => (applies() ? planner(selectedTarget(), state.shown.frame) : null);
-  return { plan, enabled: plan, run: run ?? (() => editKeyframes(state.selected, state.shown.frame, plan())) };
+  let kept = {};
+  const plan = () => {
+    if (!applies()) return null;
+    const key = [version, state.selected, state.shown.frame].join();
+    if (kept.key !== key) kept = { key, planned: planner(selectedTarget(), state.shown.frame) };
+    return kept.planned;
+  };
+  return { plan, applies, enabled: plan, run: run ?? (() => editKeyframes(state.selected, state.shown.frame, plan())) };
 }
 
 const isPresent = () => (seen()?.status ?? Status.GONE) !== Status.GONE;

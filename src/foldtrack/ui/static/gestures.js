@@ -5,7 +5,7 @@ import { editKeyframes, selectTouched } from "./edits.js";
 import { dragCalibration } from "./measure.js";
 import { seek } from "./player.js";
 import { pendingRejection, source, state, update } from "./state.js";
-import { seen } from "./tracks.js";
+import { asKeyframe, seen } from "./tracks.js";
 import { pan, sourcePoint, stagePoint, view, zoom } from "./view.js";
 
 /** A press that moves no more screen pixels than this is a click. */
@@ -38,13 +38,13 @@ function dragged({ box: [x, y, w, h], angle }, edges, step) {
 }
 
 async function commit(draft, nudge = false) {
-  const { id, frame, box } = draft;
+  const { id, frame } = draft;
   const rejection = pendingRejection();
   const instead = rejection?.id === id && rejection.first <= frame && frame <= rejection.last;
   const { boxes = [], removed } = instead ? rejection.undoing : {};
   const selected = state.selected;
   update({ draft, armed: null });
-  const touched = await editKeyframes(id, frame, { boxes: [...boxes, [frame, box]], removed, nudge });
+  const touched = await editKeyframes(id, frame, { boxes: [...boxes, [frame, asKeyframe(draft)]], removed, nudge });
   if (id === null && state.selected === selected) selectTouched(touched);
   if (state.draft === draft) update({ draft: null });
 }

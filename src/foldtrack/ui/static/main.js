@@ -66,12 +66,13 @@ for (const button of document.querySelectorAll("[data-icon]")) setIcon(button, b
 for (const button of document.querySelectorAll("[data-close]")) button.onclick = () => button.closest("dialog").close();
 
 /** Names the frames that a button would remove, and marks them on the timeline while it is pointed at. */
-function showRemoval(button, plan) {
+function showRemoval(button, { plan, applies }) {
   button.onpointerenter = () => update({ marked: plan });
   button.onpointerleave = () => update({ marked: null });
   onChange(() => {
     const planned = plan();
-    button.querySelector("small").textContent = planned ? `removes ${frameRange(planned)}` : "";
+    const obstacle = state.work.state === "idle" ? "would leave no box" : "waits for the tracking";
+    button.querySelector("small").textContent = planned ? `removes ${frameRange(planned)}` : applies() ? obstacle : "";
   });
 }
 
@@ -82,7 +83,7 @@ for (const button of document.querySelectorAll("[data-command]")) {
   if (!button.textContent) button.ariaLabel = label;
   else if (key && button.closest("aside, #transport, #timeline")) button.append(element("kbd", {}, key.replace("Shift+", "⇧")));
   button.onclick = ({ detail }) => run(command, detail > 1);
-  if (plan) showRemoval(button, plan);
+  if (plan) showRemoval(button, command);
   onChange(() => {
     button.disabled = !available(command);
     if (shown) button.hidden = !shown();

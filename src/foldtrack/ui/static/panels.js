@@ -20,6 +20,8 @@ const WORDS = {
   [Status.UNPROVEN]: ["May be another object", ""],
 };
 
+const TRACKERS = { default: "default: for anything", rigid: "rigid: exact, with angle" };
+
 /** Rounded down, so that typing the time that is shown stays in its frame. */
 function clock(seconds) {
   const [hours, rest] = [Math.floor(seconds / 3600), new Date(seconds * 1000 + 1e-3).toISOString().slice(14, 23)];
@@ -36,7 +38,7 @@ function paintInspector() {
   const word = keyframe && box ? "Keyframe" : WORDS[status][0];
   byId("inspector").style.setProperty("--colour", target.colour);
   fill(byId("name"), target.name);
-  fill(byId("tracker"), target.tracker);
+  fill(byId("tracker"), target.tracker === source.tracker ? "" : target.tracker);
   byId("status").textContent = word;
   byId("advice").textContent = provisional ? "Provisional: it may change until the tracking is complete." : WORDS[status][1];
   byId("status").closest(".card").dataset.status = word;
@@ -97,7 +99,9 @@ onEntry(byId("name"), (to) => edit("rename", { id: renamed, to }).then(() => upd
 onEntry(byId("frame"), goTo);
 onEntry(byId("time"), (text) => goTo(/^[\d.]+$/.test(text) ? `${text}s` : text));
 byId("speed").onchange = ({ target }) => target.blur();
-byId("tracker").append(...Object.entries(source.trackers).map(([value, words]) => new Option(words, value)));
+for (const name of new Set([source.tracker, ...source.trackers])) {
+  byId("tracker").append(new Option(TRACKERS[name] ?? name, name === source.tracker ? "" : name));
+}
 byId("tracker").onchange = async ({ target: field }) => {
   await edit("tracker", { id: state.selected, tracker: field.value });
   field.blur();

@@ -3,15 +3,15 @@
 
 import { DOUBTS, spells } from "./spells.js";
 import { state } from "./state.js";
-import { Status, sighting } from "./tracks.js";
+import { Status, asKeyframe, sighting, statusAt } from "./tracks.js";
 
 const boxFrames = (target) => [...target.keyframes].filter(([, box]) => box).map(([frame]) => frame);
 
 /** The nearest sure box from a frame on in one direction, as [frame, box]; "wait" if that is not known yet. */
 function anchor(target, from, direction) {
   for (let frame = from; frame >= 0 && frame < state.frameCount; frame += direction) {
-    const { status, box } = sighting(target, frame);
-    if (status === Status.TRACKED) return [frame, box];
+    const status = statusAt(target, frame);
+    if (status === Status.TRACKED) return [frame, asKeyframe(sighting(target, frame))];
     if (status === Status.WAITING) return "wait";
     if (status === Status.GONE) break;
   }
@@ -21,7 +21,7 @@ function anchor(target, from, direction) {
 /** Removes frames `first` to `last`, and on from there up to the next sure box. Null if that cannot be done yet. */
 function removal(target, first, last) {
   const boxes = [];
-  if (first > 0 && first < boxFrames(target)[0]) {
+  if (first > 0 && first <= boxFrames(target)[0]) {
     const before = anchor(target, first - 1, -1);
     if (before === "wait") return null;
     if (before) boxes.push(before);

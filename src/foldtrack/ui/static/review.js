@@ -6,7 +6,7 @@ import { seek } from "./player.js";
 import { wrongObject } from "./removals.js";
 import { DOUBTS, frameRange, spells, worstFirst, worstFrame } from "./spells.js";
 import { selectedTarget, state, update } from "./state.js";
-import { Status, seen, sighting } from "./tracks.js";
+import { Status, asKeyframe, seen, sighting } from "./tracks.js";
 import { reveal } from "./view.js";
 
 export function visit(target, frame) {
@@ -51,7 +51,7 @@ export const inQuestion = () => Boolean(seen()?.visible) && seen().status >= Sta
 
 export function confirmBox() {
   const { frame } = state.shown;
-  return editKeyframes(state.selected, frame, { boxes: [[frame, seen().box]] });
+  return editKeyframes(state.selected, frame, { boxes: [[frame, asKeyframe(seen())]] });
 }
 
 /** Takes the wrong boxes away. If the right object is boxed next, that takes the place of this edit. */

@@ -66,7 +66,7 @@ function paintBoxes() {
     if (occupant !== outline) occupant.before(outline);
     outline.style.setProperty("--colour", colour);
     outline.classList.toggle("selected", id === state.selected);
-    outline.style.setProperty("--angle", `${angle ?? 0}deg`);
+    outline.style.rotate = angle ? `${-angle}deg` : "";
     outline.classList.toggle("unseen", !visible);
     outline.classList.toggle("provisional", provisional);
     outline.classList.toggle("small", Math.min(box[2], box[3]) * view.scale < SMALL_BOX);

@@ -17,6 +17,8 @@ export const state = {
   /** A target's id, which outlasts its name. */
   selected: null,
   calibration: {},
+  /** By stretch: the angle that it starts from, and the factors for its boxes' sides. */
+  turns: {},
   canUndo: false,
   canRedo: false,
   work: { state: "idle" },

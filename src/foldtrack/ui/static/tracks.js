@@ -28,9 +28,18 @@ function floats(base64) {
   return new Float32Array(bytes.buffer);
 }
 
+const resized = ([x, y, w, h], width, height) => [x + (w - width) / 2, y + (h - height) / 2, width, height];
+
+/** A keyframe is upright. For a turned box it is the one that a person would draw around the oval inside. */
+export function asKeyframe({ box, angle }) {
+  const [cos, sin] = [Math.cos, Math.sin].map((part) => part(((angle ?? 0) * Math.PI) / 180));
+  return resized(box, Math.hypot(box[2] * cos, box[3] * sin), Math.hypot(box[2] * sin, box[3] * cos));
+}
+
 /** The rows that have come so far for one run of frames of one target. */
 class Stretch {
-  constructor(start, stop) {
+  constructor(id, start, stop) {
+    this.id = id;
     this.start = this.finalUntil = start;
     this.stop = stop;
     this.values = new Float32Array((stop - start) * FIELDS);
@@ -68,11 +77,13 @@ class Stretch {
     const status = this.status(frame);
     if (status === Status.WAITING || status === Status.AWAY) return { status };
     const row = this.values.subarray((frame - this.start) * FIELDS);
+    const [turn, across, down] = state.turns[this.id] ?? [0, 1, 1];
+    const [x, y, w, h] = row.subarray(BOX, BOX + 4);
     return {
       status,
-      box: [...row.subarray(BOX, BOX + 4)],
+      box: resized([x, y, w, h], w * across, h * down),
       confidence: row[CONFIDENCE],
-      angle: Number.isFinite(row[ANGLE]) ? row[ANGLE] : null,
+      angle: Number.isFinite(row[ANGLE]) ? row[ANGLE] + turn : null,
       visible: VISIBLE.includes(source.states[row[STATE]]),
       provisional: frame >= this.finalUntil,
     };
@@ -94,12 +105,16 @@ function stretchAt({ stretches: own }, frame) {
   return own[low]?.start <= frame ? own[low] : null;
 }
 
+/** Quicker than a whole sighting, for going through many frames. */
+export const statusAt = (target, frame) =>
+  target.keyframes.get(frame) ? Status.TRACKED : (stretchAt(target, frame)?.status(frame) ?? Status.GONE);
+
 /** What is known of a target in one frame. */
 export function sighting(target, frame) {
   const keyframe = target.keyframes.has(frame);
   const box = target.keyframes.get(frame);
   const tracked = stretchAt(target, frame)?.sighting(frame) ?? { status: Status.GONE };
-  if (box) return { status: Status.TRACKED, box, confidence: 1, angle: tracked.angle ?? null, visible: true, keyframe };
+  if (box && !tracked.angle) return { status: Status.TRACKED, box, confidence: 1, angle: tracked.angle ?? null, visible: true, keyframe };
   return { ...tracked, keyframe };
 }
 
@@ -116,7 +131,7 @@ function adopt(targets) {
     ...target,
     keyframes: new Map(target.keyframes),
     stretches: target.stretches.map(({ id, start, stop }) => {
-      stretches.set(id, known.get(id)?.stop === stop ? known.get(id) : new Stretch(start, stop));
+      stretches.set(id, known.get(id)?.stop === stop ? known.get(id) : new Stretch(id, start, stop));
       return stretches.get(id);
     }),
   }));
