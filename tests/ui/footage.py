@@ -15,7 +15,10 @@ BITS, BIT_SIZE = 6, 16
 
 def given(clip, *rows):
     """The clip, with a box file beside it. Each row is a frame, a name, and a box or None."""
-    write_boxes(f"{clip}.boxes.csv", [Keyframe(frame, name, box and Box(*box)) for frame, name, box in rows])
+    write_boxes(
+        f"{clip}.boxes.csv",
+        [Keyframe(frame, name, box and Box(*map(float, box))) for frame, name, box in rows],
+    )
     return clip
 
 

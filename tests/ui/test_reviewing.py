@@ -22,6 +22,10 @@ VERDICTS = (
 )
 
 
+def picture(*arguments, **options):
+    return texture(*arguments, **options).clip(0, 255).astype(np.uint8)
+
+
 def unsure():
     return Still(lambda steps: VERDICTS.get(steps, (0.9, True)))
 
@@ -56,7 +60,7 @@ def test_timelines_show_thumbnails_and_cuts(visit, tmp_path):
     folder.mkdir()
     for index in range(8):
         colour = (200, 40, 40) if index < 4 else (40, 40, 200)
-        Image.fromarray(texture(index // 4, 160, 96, colour=colour)).save(folder / f"{index}.png")
+        Image.fromarray(picture(index // 4, 160, 96, colour=colour)).save(folder / f"{index}.png")
     ui = visit(given(folder, (0, "a", (60, 30, 30, 30))), tracker=Still())
     ui.page.evaluate(
         """async () => {
@@ -112,8 +116,8 @@ def test_one_target_gets_the_rigid_tracker_and_its_box_turns(visit, tmp_path):
     folder = tmp_path / "wheel"
     folder.mkdir()
     for index in range(12):
-        frame = Image.fromarray(texture(1, 240, 160, contrast=15))
-        patch = Image.fromarray(texture(2, 60, 40, colour=(210, 70, 60))).convert("RGBA")
+        frame = Image.fromarray(picture(1, 240, 160, contrast=15))
+        patch = Image.fromarray(picture(2, 60, 40, colour=(210, 70, 60))).convert("RGBA")
         patch = patch.crop((-20, -30, 80, 70)).rotate(4 * index, Image.Resampling.BICUBIC)
         frame.paste(patch, (30, 30), patch)
         frame.save(folder / f"{index}.png")
