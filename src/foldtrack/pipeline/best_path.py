@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 from foldtrack.box import Box
 from foldtrack.estimate import Estimate, State
 from foldtrack.formats.tracks import Row
-from foldtrack.pipeline.bridges import box_of, bridge_confidence, bridged, shapes_of, smooth_path
-from foldtrack.vision.arrays import Doubles
+from foldtrack.pipeline.bridges import Doubles, box_of, bridge_confidence, bridged, shapes_of, smooth_path
 
 Flags = NDArray[np.bool_]
 

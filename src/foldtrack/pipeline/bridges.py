@@ -4,12 +4,14 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.linalg import solveh_banded
+from numpy.typing import NDArray
 
 from foldtrack.box import Box
 from foldtrack.estimate import Estimate, State
 from foldtrack.formats.tracks import Row
-from foldtrack.vision.arrays import Doubles
+
+Doubles = NDArray[np.float64]
+"""That of `vision.arrays` would load Numba, which showing stored tracks should not wait for."""
 
 _STIFFNESS = 30.0
 _TENSION = 2.0
@@ -38,6 +40,8 @@ def box_of(shape: Doubles) -> Box:
 
 def smooth_path(shapes: Doubles, weights: Doubles) -> Doubles:
     """The path that is nearest to the weighted shapes at the least cost. Some weight must be positive."""
+    from scipy.linalg import solveh_banded
+
     count, (first, last) = len(weights), np.flatnonzero(weights)[[0, -1]]
     bands = np.zeros((3, count))
     bands[0] = weights

@@ -10,8 +10,6 @@ from foldtrack.frame import Frame, YuvFrame
 from foldtrack.media.picture import Picture
 from foldtrack.trackers import TrackerFactory, Tracking
 from foldtrack.trackers.spec import is_built_in, tracker_factory
-from foldtrack.vision.reader import FrameReader
-from foldtrack.vision.scene import SceneWatcher
 
 Mapper = Callable[..., Iterable[Any]]
 """Like `map`, and perhaps on several threads."""
@@ -94,7 +92,11 @@ class _SideBySide:
     """Trackers that know nothing of each other, nor of the cuts."""
 
     def __init__(self, factory: TrackerFactory, mapper: Mapper) -> None:
-        self._factory, self._map = factory, mapper
+        # These load kernels, which showing stored tracks should not wait for.
+        from foldtrack.vision.reader import FrameReader
+        from foldtrack.vision.scene import SceneWatcher
+
+        self._factory, self._map, self._new_reader = factory, mapper, FrameReader
         self._trackers: dict[Hashable, Tracking] = {}
         self._reader: FrameReader | None = None
         self._scene, self.cut = SceneWatcher(), False
@@ -106,7 +108,7 @@ class _SideBySide:
         del self._trackers[name]
 
     def update(self, frame: Frame, elapsed: float = 1.0) -> dict[Any, Estimate]:
-        self._reader = self._reader or FrameReader(frame)
+        self._reader = self._reader or self._new_reader(frame)
         self.cut = self._scene.observe(self._reader.read(frame)).cut
         options = {} if elapsed == 1 else {"elapsed": elapsed}  # A user's tracker need not take it.
         each = self._map if len(self._trackers) > 1 else map
