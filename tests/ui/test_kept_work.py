@@ -3,6 +3,8 @@
 import os
 import random
 import shutil
+import subprocess
+import sys
 import threading
 from contextlib import closing
 
@@ -165,6 +167,11 @@ def test_a_restart_tracks_nothing_unless_something_has_changed(clip, boxes, upda
     if os.name == "posix":
         cache.chmod(0o777)
         assert tracks_again()
+
+
+def test_stored_tracks_need_not_wait_for_the_compiler():
+    script = "import sys, foldtrack.ui.server; sys.exit('numba' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
 
 
 def test_other_code_tracks_again(clip, boxes, updates, monkeypatch, tmp_path):

@@ -10,6 +10,7 @@ from foldtrack.errors import FoldtrackError
 from foldtrack.formats.tracks import Row
 from foldtrack.media.source import Source
 from foldtrack.pipeline.angles import joined_angles
+from foldtrack.pipeline.groups import group_for
 from foldtrack.trackers import TrackerFactory
 from foldtrack.trackers.spec import tracker_factory
 from foldtrack.ui.cache import Cache
@@ -21,6 +22,10 @@ from foldtrack.ui.tracking import Tracking
 
 LOAD_LATER = 2.0
 """Seconds for which the tracker's code waits, while stored tracks are shown."""
+
+
+def _load_code(tracker: str | TrackerFactory) -> None:
+    group_for(tracker_factory(tracker), map)
 
 
 class Snapshot(NamedTuple):
@@ -53,9 +58,9 @@ class Session:
         self.glances = PictureReader(source, sparse=True)
         """For thumbnails, which must not disturb the frames around the one that is shown."""
         self.tracking = Tracking(WarmSource(source, self.pictures), tracker, Cache(source, box_file, tracker))
-        self._loading = threading.Timer(LOAD_LATER, tracker_factory, [tracker])
+        self._loading = threading.Timer(LOAD_LATER, _load_code, [tracker])
         if not self.tracking.restored:
-            tracker_factory(tracker)
+            _load_code(tracker)
         self._editor = Editor(source, box_file)
         self._lock = threading.Lock()
         self._follow_edits()
