@@ -47,7 +47,12 @@ class Result:
         """Under a name of its own, so that its rows find their way here whatever the target is called."""
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_lock": None}
+        used = slice(np.flatnonzero(self._changed_at).max(initial=-1) + 1)
+        return vars(self) | {
+            "_lock": None,
+            "_values": self._values[used],
+            "_changed_at": self._changed_at[used],
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
