@@ -1,6 +1,8 @@
 """Finding and settling what is wrong, measuring, and what the stage shows, in Chromium."""
 
 import csv
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -53,6 +55,30 @@ def test_doubts_are_visited_in_turn_or_worst_first_and_settled_with_a_key(visit,
     ui.select("a")
     ui.press("y")
     assert saved(clip)[1] == (22, "a", near(truth(0), 0.01))
+
+    ui.press("Control+z")
+    ui.tracked()
+    before = saved(clip)
+    ui.go(6)
+    ui.press("y")
+    assert saved(clip) == before
+    ui = visit(clip, tracker=unsure())
+    ui.tracked()
+    assert list(stops("o", "d"))[-1] == ("a", 20)
+
+
+def test_a_removal_that_ends_on_a_half_hidden_target_keeps_the_track_beyond(visit, tmp_path):
+    clip = shutil.copyfile(Path(__file__).parents[2] / "examples" / "sample.mp4", tmp_path / "sample.mp4")
+    ui = visit(given(clip, (0, "balloon", (60, 132, 40, 56))))
+    ui.tracked()
+    ui.go(170)
+    before = ui.outline()
+    ui.go(95)
+    ui.press("Shift+G")
+    ui.tracked()
+    ui.go(170)
+    assert marks(clip)[0] == (0, "balloon", False)
+    assert ui.outline().iou(before) > 0.7
 
 
 def test_timelines_show_thumbnails_and_cuts(visit, tmp_path):

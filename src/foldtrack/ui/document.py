@@ -19,6 +19,7 @@ from foldtrack.rendering import PALETTE
 from foldtrack.ui.motion import CALIBRATION, checked_calibration
 
 _serial = itertools.count(1)
+_APPROVAL = re.compile(r"(\d{1,9})@(-?\d{1,9})/(-?\d{1,9})")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Target:
     """By frame. None marks it as gone."""
     tracker: str = ""
     """A built-in one, in place of the command's."""
+    approved: Mapping[int, tuple[int, int]] = field(default_factory=dict)
+    """By frame, the corner of a doubtful box that a person has called right. It changes no row."""
     id: int = field(default_factory=lambda: next(_serial))
     """It outlasts a change of name."""
 
@@ -48,7 +51,10 @@ class Document:
             if boxes.setdefault(name, {}).setdefault(frame, box) != box:
                 raise FoldtrackError(f"{path} has two boxes for {name} in frame {frame}: remove one")
         colours = dict(zip(boxes, itertools.cycle(PALETTE)))
+        approved: dict[str, dict[int, tuple[int, int]]] = {name: {} for name in boxes}
         for record in read_table(path, COLUMNS):
+            for at, x, y in _APPROVAL.findall(record.text("approved")):
+                approved.get(read_name(record), {})[int(at)] = int(x), int(y)
             if re.fullmatch("#[0-9a-f]{6}", record.text("colour")):
                 colours[read_name(record)] = record.text("colour")
             for option in filter(record.text, CALIBRATION):
@@ -56,7 +62,8 @@ class Document:
                     calibration |= checked_calibration({option: record.text(option)})
         trackers = {key.id: key.tracker for key in keyframes}
         return cls(
-            [Target(name, colours[name], own, trackers[name]) for name, own in boxes.items()], calibration
+            [Target(name, colours[name], own, trackers[name], approved[name]) for name, own in boxes.items()],
+            calibration,
         )
 
     def keyframes(self) -> list[Keyframe]:
@@ -83,5 +90,6 @@ class Document:
         shared = {option: as_text_cell(self.calibration.get(option, "")) for option in CALIBRATION}
         for target, usual in zip(self.targets, itertools.cycle(PALETTE)):
             own = {"colour": "" if target.colour == usual else target.colour, "tracker": target.tracker}
+            own["approved"] = " ".join(f"{at}@{x}/{y}" for at, (x, y) in sorted(target.approved.items()))
             yield own | shared if target is self.targets[0] else own
             yield from [{}] * (len(target.boxes) - 1)

@@ -106,6 +106,11 @@ class Editor:
             raise FoldtrackError(f"there is already a target called {to}: add a number to the name")
         return self._edit(self._with(replace(target, name=to)), Touched(to))
 
+    def approve(self, name: str, frame: int, corner: tuple[int, int]) -> Touched:
+        target = self._find(name)
+        approved = replace(target, approved={**target.approved, frame: corner})
+        return self._edit(self._with(approved), Touched(name, frame))
+
     def choose_tracker(self, name: str, tracker: str) -> Touched:
         """A built-in one, or with "" the command's."""
         if tracker and tracker not in BUILT_IN:

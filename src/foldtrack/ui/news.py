@@ -72,6 +72,7 @@ def _outline(target: Target, results: Sequence[Result], count: int) -> dict[str,
         "class": class_of(target.name),
         "colour": target.colour,
         "tracker": target.tracker,
+        "approved": list(target.approved.items()),
         "keyframes": [(frame, target.boxes[frame]) for frame in sorted(target.boxes)],
         "stretches": [{"id": id, "start": frames.start, "stop": frames.stop} for id, frames in spans],
     }

@@ -150,6 +150,10 @@ def _editing(session: Session) -> APIRouter:
     def rename(name: Text, to: Text) -> Json:
         return session.edit(lambda editor: editor.rename(name, to))
 
+    @router.post("/edits/approve")
+    def approve(name: Text, frame: Frame, corner: Annotated[tuple[int, int], Body()]) -> Json:
+        return session.edit(lambda editor: editor.approve(name, frame, corner))
+
     @router.post("/edits/tracker")
     def tracker(name: Text, tracker: Text) -> Json:
         return session.edit(lambda editor: editor.choose_tracker(name, tracker))

@@ -5,6 +5,7 @@ import { byId, fill, onEntry, percent, setIcon, toast } from "./dom.js";
 import { edit } from "./edits.js";
 import { seek } from "./player.js";
 import { inQuestion } from "./review.js";
+import { doubtAt } from "./spells.js";
 import { onChange, selectedTarget, source, state, update } from "./state.js";
 import { Status, seen } from "./tracks.js";
 
@@ -44,6 +45,7 @@ function paintInspector() {
   byId("status").closest(".card").dataset.status = word;
   byId("confidence").textContent = keyframe ? "set by you" : box ? confidence.toFixed(2) : "";
   byId("confidence-bar").style.width = `${100 * (confidence ?? 0)}%`;
+  if (status === Status.DOUBTFUL && !doubtAt(target, state.shown.frame)) byId("advice").textContent = "You have said that it is right.";
   byId("verdict").hidden = !inQuestion();
   const cells = byId("coordinates").querySelectorAll("dd");
   cells.forEach((cell, index) => (cell.textContent = [...(box ?? []), angle][index]?.toFixed(1) ?? "–"));

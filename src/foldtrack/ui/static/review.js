@@ -1,10 +1,10 @@
 // Going from one doubt to the next, and saying what is so.
 
 import { toast } from "./dom.js";
-import { editKeyframes } from "./edits.js";
+import { edit, editKeyframes } from "./edits.js";
 import { seek } from "./player.js";
 import { wrongObject } from "./removals.js";
-import { DOUBTS, frameRange, spells, worstFirst, worstFrame } from "./spells.js";
+import { DOUBTS, clearest, doubtAt, frameRange, spells, worstFirst, worstFrame } from "./spells.js";
 import { selectedTarget, state, update } from "./state.js";
 import { Status, asKeyframe, seen, sighting } from "./tracks.js";
 import { reveal } from "./view.js";
@@ -47,11 +47,19 @@ export function toWorst() {
   toast(`${place + 1} of ${ranked.length}, the worst first: ${ranked[place].target.name} in ${frameRange(ranked[place])}.`);
 }
 
-export const inQuestion = () => Boolean(seen()?.visible) && seen().status >= Status.DOUBTFUL;
+export const inQuestion = () => Boolean(seen()?.visible && doubtAt(selectedTarget(), state.shown.frame));
 
+/**
+ * A keyframe in an unclear view would teach the tracker whatever is in front. So a box that is only doubtful is
+ * just noted as right, and an unproven one is proven by a keyframe in the clearest frame of its spell.
+ */
 export function confirmBox() {
-  const { frame } = state.shown;
-  return editKeyframes(state.selected, frame, { boxes: [[frame, asKeyframe(seen())]] });
+  const [target, { frame }] = [selectedTarget(), state.shown];
+  const { kind, first, last } = doubtAt(target, frame);
+  if (kind === "doubtful") return edit("approve", { id: target.id, frame, corner: seen().box.slice(0, 2).map(Math.round) });
+  const frames = Array.from({ length: last - first + 1 }, (_, place) => first + place);
+  const best = clearest(target, [frame, ...frames], Status.UNPROVEN);
+  return editKeyframes(target.id, frame, { boxes: [[best, asKeyframe(sighting(target, best))]] });
 }
 
 /** Takes the wrong boxes away. If the right object is boxed next, that takes the place of this edit. */

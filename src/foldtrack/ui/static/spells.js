@@ -1,7 +1,7 @@
 // Runs of frames that need a look, found and ranked as in the summary of `foldtrack track`.
 
 import { source, state } from "./state.js";
-import { Status, sighting, version } from "./tracks.js";
+import { Status, sighting, statusAt, version } from "./tracks.js";
 
 const KINDS = {
   [Status.UNPROVEN]: "unproven",
@@ -31,7 +31,18 @@ function find(target) {
     covered = stretch.stop;
   }
   if (covered < state.frameCount) extend("gone", covered, state.frameCount - 1);
-  return all;
+  return all.filter((spell) => !isApproved(spell));
+}
+
+/** A person's word holds only while the box that they saw is still there. */
+function isApproved({ target, kind, first, last }) {
+  return (
+    kind === "doubtful" &&
+    target.approved.some(([frame, [x, y]]) => {
+      const { box } = sighting(target, frame);
+      return first <= frame && frame <= last && box && Math.hypot(box[0] - x, box[1] - y) < 1 + 0.1 * Math.min(box[2], box[3]);
+    })
+  );
 }
 
 /** A target's spells of these kinds, in order of frame. Besides the doubts, there are "untracked", "away" and "gone". */
@@ -41,6 +52,19 @@ export function spells(target, kinds) {
 }
 
 export const DOUBTS = Object.keys(source.harm);
+
+/** The doubt that a frame is part of, unless it has been settled. */
+export function doubtAt(target, frame) {
+  const kind = KINDS[statusAt(target, frame)];
+  return DOUBTS.includes(kind) ? spells(target, [kind]).find(({ first, last }) => first <= frame && frame <= last) : undefined;
+}
+
+/** Of some frames, the first of those with this status in which the tracker is surest. */
+export function clearest(target, frames, status) {
+  const fitting = frames.filter((frame) => statusAt(target, frame) === status);
+  const confidence = (frame) => sighting(target, frame).confidence;
+  return fitting.reduce((best, frame) => (confidence(frame) > confidence(best) ? frame : best), fitting[0]);
+}
 
 const harm = ({ kind, first, last }) => (source.harm[kind] ?? 0) * (last - first + 1);
 
