@@ -14,6 +14,7 @@ from foldtrack.estimate import Estimate, State
 from foldtrack.media.source import open_source
 from foldtrack.pipeline import track_targets
 from foldtrack.trackers.default.multi import MultiTracker
+from foldtrack.trackers.spec import BUILT_IN
 from foldtrack.ui.editor import Editor
 from foldtrack.ui.session import Session
 from tests.ui.footage import FRAMES, truth, write_clip
@@ -96,6 +97,17 @@ def test_tracking_goes_on_from_where_it_was(clip, boxes, updates, setback):
     assert is_exact(session)
 
 
+@pytest.mark.parametrize("tracker", BUILT_IN)
+def test_each_tracker_goes_on_from_a_checkpoint_with_the_same_rows(clip, boxes, updates, tracker):
+    boxes.write_text(f"frame,id,x,y,w,h,tracker\n0,a,60,70,40,48,{tracker}\n7,a,,,,,\n12,a,,,,,\n")
+    with closing(Session(open_source(clip), boxes, "default")) as session:
+        finish(session)
+        session.edit(lambda editor: editor.remove("a", 7))
+        assert is_exact(session)
+        own = track_targets(clip, [(0, "a", truth(0))], tracker=tracker, end=11)
+        assert [row.box for row in finish(session)[:12]] == [row.box for row in own]
+
+
 def test_a_users_tracker_goes_on_too(clip, boxes):
     tracker = Still()
     tracker.gate.clear()
@@ -109,7 +121,7 @@ def test_a_users_tracker_goes_on_too(clip, boxes):
     assert len(tracker.updates) == FRAMES - 1
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("FOLDTRACK_SEEDS", 2))))
+@pytest.mark.parametrize("seed", range(2))
 def test_edits_among_targets_that_meet_end_in_the_track_of_the_saved_file(clip, boxes, updates, seed):
     rng = random.Random(seed)
     boxes.write_text(
