@@ -72,6 +72,7 @@ class View:
     def __init__(self, image: Image, box: Box, locked: tuple[bool, bool]) -> None:
         """`locked` holds the size and the angle."""
         self._locked, self.mix = locked, _best_mix(image, box)
+        self._is_grey = self.mix is _GREY  # Asked once, since a pickled view has a copy.
         self.cell = math.ceil(max(math.sqrt(box.w * box.h), box.w / 2, box.h / 2) / _MOST_CELLS)
         """The keyframe's pixels along a cell of the finest level."""
         across, down = (max(side / self.cell, _LEAST_CELLS) for side in box[2:])
@@ -126,7 +127,7 @@ class View:
 
     def shown(self, image: Image) -> Image:
         """Of a decoder's planes, grey needs only the first."""
-        if self.mix is _GREY and len(image.layouts) == 3 and image.layouts[1, 1] < image.width:
+        if self._is_grey and len(image.layouts) == 3 and image.layouts[1, 1] < image.width:
             return image._replace(layouts=image.layouts[:1], colour_map=image.colour_map[:0])
         return image
 
