@@ -33,7 +33,10 @@ def test_a_name_that_is_not_entered_takes_no_other_edit_with_it(visit, clip):
 
 def test_gone_and_not_here_yet_keep_the_frames_on_the_other_side(visit, clip):
     ui = visit(given(clip, (30, "a", A)), tracker=Still())
-    for button, words, gone in [("markGone", "10–29", [10, 29]), ("notHereYet", "0–10", [0, 9, 10])]:
+    for button, words, gone in [
+        ("markGone", "10\u201329", [10, 29]),
+        ("notHereYet", "0\u201310", [0, 9, 10]),
+    ]:
         ui.tracked()
         ui.go(10)
         assert ui.text(f"[data-command={button}] small") == f"removes frames {words}"

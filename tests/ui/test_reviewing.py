@@ -45,7 +45,7 @@ def test_doubts_are_visited_in_turn_or_worst_first_and_settled_with_a_key(visit,
     assert list(stops("d", "d", "d", "o", "d", "o")) == [("a", 5), ("b", 5), *[("a", 20)] * 4]
     assert list(stops("w", "w")) == [("a", 22), ("b", 22)]
     assert ui.text("#status") == "May be another object"
-    assert ui.text("[data-command=reject] small") == "removes frames 20–29"
+    assert ui.text("[data-command=reject] small") == "removes frames 20\u201329"
     ui.press("x")
     assert marks(clip)[2:] == [(20, "b", False), (30, "b", True)]
     ui.draw((250, 130, 40, 40))
