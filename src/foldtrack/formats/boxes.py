@@ -13,7 +13,6 @@ from foldtrack.files import PathLike, replacing
 from foldtrack.formats.stamps import Stamp
 from foldtrack.formats.table import as_text_cell, format_row, read_table
 from foldtrack.formats.tracks import checked_name, read_name, read_state
-from foldtrack.trackers.spec import BUILT_IN
 
 COLUMNS = ("frame", "id", *Box._fields)
 
@@ -62,6 +61,8 @@ def read_boxes(path: PathLike, size: tuple[int, int] | None = None) -> list[Keyf
 
     Given the `size` of the footage, boxes that were tracked at another are scaled to it.
     """
+    from foldtrack.trackers.spec import BUILT_IN  # It loads NumPy, which --help does without.
+
     keyframes = []
     away: dict[str, set[int]] = defaultdict(set)
     trackers: dict[str, str] = {}
