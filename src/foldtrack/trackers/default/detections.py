@@ -21,7 +21,7 @@ _STARTS_FROM = 0.5
 """A detection with a lower score only corrects a target."""
 _MATCHED_ABOVE = 0.25
 _FITS_ABOVE = 0.6
-"""IoU with a target's box. Among others a detection may hold two, so it moves a target only if it fits well."""
+"""IoU with a target's box. In a crowd a detection may hold two, so it moves one only if it fits well."""
 _UNSEEN_WEIGHT, _NEW_WEIGHT = 0.7, 0.3
 """Of the match of a target that is not visible, and of one that has been detected only once."""
 _RECOGNISED_ABOVE = -2.0
