@@ -3,7 +3,7 @@
 import math
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from foldtrack.box import Box
@@ -13,7 +13,7 @@ from foldtrack.formats.tracks import Row
 from foldtrack.media.picture import Picture, Pictures, Source
 from foldtrack.pipeline.ahead import ahead
 from foldtrack.pipeline.fit import stamp
-from foldtrack.pipeline.groups import Group, Mapper, group_for, pixels_for
+from foldtrack.pipeline.groups import Groups, Mapper, pixels_for
 from foldtrack.pipeline.span import Span
 from foldtrack.trackers import TrackerFactory
 
@@ -38,6 +38,7 @@ class Pass:
     first: int
     last: float
     """Included; infinite for the end of the source."""
+    tracker: str = ""
 
 
 class Step(NamedTuple):
@@ -60,6 +61,17 @@ class Clock:
         return intervals if intervals > DROPPED_OVER else 1.0
 
 
+@dataclass
+class Standing:
+    """All that a sweep knows between two steps, from which another can go on."""
+
+    group: Groups
+    clock: Clock
+    latest: dict[Pass, Estimate] = field(default_factory=dict)
+    place: float = -math.inf
+    """The last frame that was read, times the direction."""
+
+
 def row_of(picture: Picture, name: str, estimate: Estimate, cut: bool, footage: str) -> Row:
     return Row.of(picture.index, picture.time, name, estimate).having(cut=cut, footage=footage)
 
@@ -77,20 +89,30 @@ class Sweeper:
     factory: TrackerFactory
     map: Mapper
 
-    def sweep(self, passes: Sequence[Pass], direction: int) -> Generator[Step, None, None]:
+    def start(self) -> Standing:
+        return Standing(Groups(self.factory, self.map), Clock(self.source.rate))
+
+    def sweep(
+        self, passes: Sequence[Pass], direction: int, standing: Standing | None = None
+    ) -> Generator[Step, None, None]:
         """Run passes that all go one way: 1 for forwards, -1 for backwards.
 
         A row's `cut` says that its frame is of another shot than the one before it in this direction.
+        `standing` is kept up to date. Passes that are running in it have the next frame as their `first`.
         """
         waiting = sorted(passes, key=lambda each: -direction * each.first)
         pictures = self._pictures(waiting[::-1], direction)
         if self.source.decoded and self.source.seekable:
             pictures = ahead(pictures)
-        group, clock = group_for(self.factory, self.map), Clock(self.source.rate)
-        latest: dict[Pass, Estimate] = {}
+        standing = standing or self.start()
+        group, clock, latest = standing.group, standing.clock, standing.latest
+        waiting = [each for each in waiting if each not in latest]
         with closing(pictures):
             for picture in self.span.during(pictures):
                 place, starting = direction * picture.index, []
+                if place <= standing.place:
+                    continue
+                standing.place = place
                 while waiting and direction * waiting[-1].first <= place:
                     starting.append(waiting.pop())
                 if latest or starting or (waiting and direction * waiting[-1].first <= place + LEAD_IN):
@@ -105,7 +127,7 @@ class Sweeper:
 
     def _step(
         self,
-        group: Group,
+        group: Groups,
         clock: Clock,
         picture: Picture,
         direction: int,
@@ -122,10 +144,10 @@ class Sweeper:
         for each in finished:
             group.remove(each)
         for each in starting:
-            angle = getattr(group, "first_angle", None)
+            angle = group.first_angle(each.tracker)
             latest[each] = Estimate.of(each.box, 1.0, State.KEY).having(angle=angle) if each.box else GONE
             if each.box and direction * each.last > place:
-                group.add(each, pixels, each.box)
+                group.add(each, pixels, each.box, each.tracker)
             else:
                 finished.append(each)
         cut, footage = group.cut and not picture.damaged, stamp(self.source, picture) if latest else ""
