@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from foldtrack import Tracker, track_targets
+from foldtrack import track_targets
 from foldtrack.media.source import open_source
 from foldtrack.scenes import compose
 from foldtrack.ui.editor import Editor
@@ -33,7 +33,7 @@ def whole(rows):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_edits_end_in_the_rows_of_one_run(street, tmp_path, seed):
-    rng, session = random.Random(seed), Session(open_source(street), tmp_path / "boxes.csv", Tracker)
+    rng, session = random.Random(seed), Session(open_source(street), tmp_path / "boxes.csv", "default")
     for path in PATHS.values():
         place(session, None, 0, path(0))
     for _ in range(4):
@@ -47,7 +47,7 @@ def test_edits_end_in_the_rows_of_one_run(street, tmp_path, seed):
 
 
 def test_an_edit_leaves_alone_the_targets_that_it_does_not_meet(street, tmp_path):
-    session = Session(open_source(street), tmp_path / "boxes.csv", Tracker)
+    session = Session(open_source(street), tmp_path / "boxes.csv", "default")
     for path in PATHS.values():
         place(session, None, 0, path(0))
     finish(session)

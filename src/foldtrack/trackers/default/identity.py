@@ -83,7 +83,8 @@ class Identity:
     def state(self, visible: bool) -> State:
         if visible:
             return State.CHECK if self.doubted else State.SEEN
-        return State.AWAY if self.away else State.LOST
+        # If what left the picture was already in doubt, the target may still be in it.
+        return State.AWAY if self.away and (not self._doubt or self.otherwise is State.AWAY) else State.LOST
 
     def least_odds(self, box: Box, course: Course) -> float:
         """What a find needs: more for an implausible way there, and for look-alikes that have been met."""
@@ -122,19 +123,18 @@ class Identity:
                 self.otherwise = State.LOST
             doubt = self._doubt = self._doubt or _Doubt(course, course.box, templates)
             doubt.grave |= (crowded or self._company > 0) and log_odds < _CROWD_DIP
+            if at_edge and doubt.grace > 0:
+                self.otherwise = State.AWAY
             if at_edge or doubt.grave:
                 doubt.grace = 0
-            if at_edge:
-                self.otherwise = State.AWAY
 
     def note_find(self, box: Box, course: Course, templates: int) -> None:
+        self.otherwise = self.state(visible=False) if self.away else self.otherwise
         doubt = self._doubt = self._doubt or _Doubt(None if self.cut else course, course.box, templates)
         self.remote |= self._is_remote(box, course)
         self.returned |= self.remote
         doubt.grave |= self.remote
         doubt.grace = doubt.good_frames = doubt.same_views = 0
-        if self.away:
-            self.otherwise = State.AWAY
 
     def note_sighting(self, candidate: Candidate, at_edge: bool) -> None:
         self.away = self.cut = False

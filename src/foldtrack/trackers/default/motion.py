@@ -21,8 +21,8 @@ _MOST_FRAMES = 1.2
 _LEAST_IN_VIEW = 0.25
 _NEAR_EDGE = 0.15
 """Of the box's shorter side."""
-_AWAY_BELOW = 0.8
-"""The share of a lost box that is in the frame."""
+_AWAY_BELOW = 0.88
+"""The share of a box that is in the frame."""
 
 
 class Motion(NamedTuple):
@@ -109,9 +109,9 @@ class Motion(NamedTuple):
         x, y, w, h = self.at_sure_size(box).joined(box)
         return min(x, y, self.frame.w - x - w, self.frame.h - y - h) < _NEAR_EDGE * min(w, h)
 
-    def has_left(self) -> bool:
-        """Whether the target, at its whole size, reaches well over the frame's edge."""
-        box = self.at_sure_size(self.box)
+    def is_leaving(self, box: Box) -> bool:
+        """Whether the target, at its whole size, reaches over the frame's edge."""
+        box = self.at_sure_size(box)
         return box.overlap(self.frame) < _AWAY_BELOW * min(box.w, self.frame.w) * min(box.h, self.frame.h)
 
     def _within(self, box: Box) -> Box:

@@ -49,7 +49,7 @@ _PROOF = 15
 """Frames of probation that one counts for if its log odds are over `_PROVEN_ABOVE`."""
 _PROVEN_ABOVE = 3.0
 _LEAVING = 4
-"""Frames in which a target that was last seen at the edge must be out of the picture, to be away."""
+"""Frames in which a target that was last seen over the edge must be out of the picture, to be away."""
 _BEHIND = 25
 """Frames for which a target that went behind another is expected on its course."""
 
@@ -268,8 +268,10 @@ class Target:
                 box, self._probation = motion.at_sure_size(box), _PROBATION
             self._motion = motion.coasted(box)
         # A guess that drifts out of the picture says nothing: the target must have been seen to go.
-        seen_to_go = self._frames_lost <= _LEAVING and motion.touches_edge(self._last_seen)
-        if (seen_to_go or abs(motion.carried_by) > size_of(motion.box)) and self._motion.has_left():
+        seen_to_go = self._frames_lost <= _LEAVING and motion.is_leaving(self._last_seen)
+        if (seen_to_go or abs(motion.carried_by) > size_of(motion.box)) and motion.is_leaving(
+            self._motion.box
+        ):
             self._identity.note_leaving()
         return motion.reported(self._motion.box)
 
