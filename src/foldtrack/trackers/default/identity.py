@@ -119,12 +119,10 @@ class Identity:
     def watch(self, log_odds: float, course: Course, templates: int, at_edge: bool, crowded: bool) -> None:
         """Doubt begins where the target fades, above all at the frame's edge or among others."""
         if log_odds < _DIP:
-            if not self._doubt and not self.returned:
-                self.otherwise = State.LOST
+            if not self._doubt and (at_edge or not self.returned):
+                self.otherwise = State.AWAY if at_edge else State.LOST
             doubt = self._doubt = self._doubt or _Doubt(course, course.box, templates)
             doubt.grave |= (crowded or self._company > 0) and log_odds < _CROWD_DIP
-            if at_edge and doubt.grace > 0:
-                self.otherwise = State.AWAY
             if at_edge or doubt.grave:
                 doubt.grace = 0
 

@@ -267,7 +267,7 @@ class Target:
             if self._frames_lost >= _LOST_FOR_GOOD:
                 box, self._probation = motion.at_sure_size(box), _PROBATION
             self._motion = motion.coasted(box)
-        # A guess that drifts out of the picture says nothing: the target must have been seen to go.
+        # A guess that drifts out of the picture says nothing: it must have been seen to go.
         seen_to_go = self._frames_lost <= _LEAVING and motion.is_leaving(self._last_seen)
         if (seen_to_go or abs(motion.carried_by) > size_of(motion.box)) and motion.is_leaving(
             self._motion.box
