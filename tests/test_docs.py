@@ -18,7 +18,7 @@ ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
-ONLY_PARSED = re.compile(r"^ui |--scheduler|\.\./|nanotrack")
+ONLY_PARSED = re.compile(r"^ui |--scheduler|\.\./|nanotrack|--detector")
 """Commands that serve until they are stopped, or need a cluster or files that are not distributed."""
 
 BOX = (60, 132, 40, 56)
@@ -47,6 +47,7 @@ def readers_files(tmp_path, monkeypatch):
         shutil.copy(ROOT / "examples/sample.mp4", name)
     for name in ("keyframes.csv", "clip.mp4.boxes.csv"):
         Path(name).write_text("frame,id,x,y,w,h\n0,balloon,60,132,40,56\n")
+    Path("det.txt").write_text("1,-1,61,133,40,56,0.9\n")
     Path("jobs.csv").write_text("source,boxes\nclip.mp4,keyframes.csv\n")
     write_sequence(tmp_path / "OTB" / "Deer", moving_boxes(71))
 

@@ -25,8 +25,8 @@ class Tracker:
         negatives: The weight of look-alikes seen elsewhere in the frame, as negative samples. Raising it
             makes the tracker slower to accept anything like them.
         views: How many past views the box is aligned with. Raising it remembers more poses.
-        outline: Move the edges to the outline that the network sees. Without it, a rigid target's box is
-            steadier, and that of one that bends is looser.
+        outline: Move the edges to the outline that the network sees. Without it, the box of a target that
+            bends is looser.
         resize: Follow the width and the height. Otherwise the box keeps its size.
     """
 
