@@ -169,7 +169,7 @@ def test_nanotrack_gets_its_known_score(shared_data, name):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"trackers": "crst"}, "no tracker 'crst': give default, mrct, atomic, csrt"),
+        ({"trackers": "crst"}, "no tracker 'crst': give default, rigid, mrct, atomic, csrt"),
         ({"trackers": "nanotrack"}, "models=FOLDER"),
         ({"trackers": "csrt:a=1"}, "takes no options"),
         ({"trackers": "no/such"}, "no folder"),

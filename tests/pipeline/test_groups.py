@@ -157,13 +157,17 @@ def test_mistakes_with_detections_are_named(street, options, message):
         ("1,5,5,9,9", "fewer than 6"),
         ("1,-1,0.1,0.2,0.1,0.3,0.9", "in pixels"),
         ("frame,id,x1,y1,x2,y2,score\n1,-1,5,5,19,19,1", "header"),
-        ("frame,x,y,w,h,score\n1,5,5,19,19,1", "header"),
     ],
 )
 def test_a_file_of_another_layout_is_refused(tmp_path, text, message):
     (tmp_path / "det.txt").write_text(text)
     with pytest.raises(FoldtrackError, match=message):
         read_detections(tmp_path / "det.txt")
+
+
+def test_columns_under_a_header_may_come_in_any_order(tmp_path):
+    (tmp_path / "det.txt").write_text("label,conf,frame,h,w,x,y\nface,0.7,1,8,9,3,4\n")
+    assert read_detections(tmp_path / "det.txt")[0].tolist() == [[2, 3, 9, 8, 0.7]]
 
 
 def test_frames_without_rows_count_as_empty_at_the_detectors_own_step(tmp_path):

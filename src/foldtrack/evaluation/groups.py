@@ -73,7 +73,7 @@ def find_groups(folder: PathLike) -> list[Group]:
 
 def _read_labels(path: Path) -> Labels:
     labels: dict[str, dict[int, Box]] = {}
-    for frame, number, *box, considered, _ in read_mot(path).tolist():
+    for frame, number, *box, considered in read_mot(path).tolist():
         if considered and min(box[2:]) > 0:
             boxes = labels.setdefault(f"{number:.0f}", {})
             if boxes.setdefault(int(frame), Box(*box)) != tuple(box):

@@ -11,26 +11,33 @@ from numpy.typing import NDArray
 
 from foldtrack.errors import FoldtrackError
 from foldtrack.files import PathLike
-from foldtrack.formats.table import HEADER_WITHIN, read_numbers
+from foldtrack.formats.table import HEADER_WITHIN, read_numbers, read_table
 from foldtrack.formats.text import TextFile
 
 MAX_NUMBER = 1e9
 
-_HEADER = re.compile(r"\w*frame\w* \w*id (x|\w*left) (y|\w*top) (w|\w*width) (h|\w*height)\b")
+_NAMES = (
+    r"frame\w*",
+    r"(track_?)?id",
+    r"x|(bb_)?left",
+    r"y|(bb_)?top",
+    r"w|(bb_)?width",
+    r"h|(bb_)?height",
+    r"score|conf\w*",
+)
+_CORNERS = {"x1", "x2", "xmin", "x_min", "right", "cx"}
 _LAYOUT = "give MOTChallenge's frame,id,x,y,w,h,score, with frames from 1"
 
 
 def read_mot(path: PathLike) -> NDArray[np.float64]:
-    """Frame, id, x, y, w, h, score and class for each row, with frames and pixels from 0.
+    """Frame, id, x, y, w, h, and score for each row, with frames and pixels from 0.
 
-    A score or a class that is not given is -1.
+    A score that is not given is -1.
     """
-    if Path(path).is_file():  # A pipe can be read only once.
-        _check_header(path)
-    rows = read_numbers(path)
+    rows = (Path(path).is_file() and _named_rows(path)) or read_numbers(path)  # A pipe is read only once.
     if not rows:
         raise FoldtrackError(f"{path} has no rows: {_LAYOUT}")
-    table = np.array([(row + [-1.0] * 7)[:8] for row in rows])
+    table = np.array([(row + [-1.0] * 7)[:7] for row in rows])
     faults = {
         "has fewer than 6 numbers": np.array([len(row) < 6 for row in rows]),
         "has a number that is out of range": ~(np.abs(table) < MAX_NUMBER).all(axis=1),
@@ -47,18 +54,26 @@ def read_mot(path: PathLike) -> NDArray[np.float64]:
     return table[np.argsort(table[:, 0], kind="stable")]
 
 
-def _check_header(path: PathLike) -> None:
-    """The columns are read by place, so a header must not name others."""
+def _named_rows(path: PathLike) -> list[list[float]]:
+    """The rows under a header, in MOTChallenge's order. Empty if there is no header."""
     for line in map(str.lower, islice(TextFile(path), HEADER_WITHIN)):
-        names = re.findall(r"\w+", line)
-        if (
-            len(names) >= 5
-            and any("frame" in name for name in names)
-            and re.search(r"\b(x\d?|xmin|\w*left)\b", line)
-        ):
-            if not _HEADER.match(" ".join(names)):
-                raise FoldtrackError(f"the header of {path} names other columns: {_LAYOUT}")
-            return
+        words = re.findall(r"\w+", line)
+        frame, number, x, y, w, h, score = (
+            next(filter(re.compile(form).fullmatch, words), "") for form in _NAMES
+        )
+        if frame and x and y and w and h:
+            return [
+                [
+                    record.number(name) if record.text(name) or name in (frame, x, y, w, h) else -1.0
+                    for name in (frame, number, x, y, w, h, score)
+                ]
+                for record in read_table(
+                    path, [frame, x, y, w, h], [name for name in (number, score) if name]
+                )
+            ]
+        if frame and _CORNERS.intersection(words):
+            raise FoldtrackError(f"the header of {path} names other columns: {_LAYOUT}")
+    return []
 
 
 def read_detections(path: PathLike) -> dict[int, NDArray[np.float64]]:

@@ -98,7 +98,7 @@ class Discovery:
         self._entries: dict[str, int] = {}
         """For each target that the detector started, the last frame in which it looked before."""
         self._exits: dict[str, int] = {}
-        """The first frame in which it has looked in vain since it last found the target."""
+        """The first frame since it last found a target in which neither it nor the tracker was sure of that."""
 
     def sweep(
         self, source: Source, span: Span, factory: TrackerFactory, mapper: Mapper, detector: Detector
@@ -159,7 +159,7 @@ class Discovery:
             if estimate.state is State.KEY:
                 self._keyframes[name].setdefault(frame, estimate.box)
                 self._exits.pop(name, None)
-            elif name in self._entries:
+            elif name in self._entries and estimate.state is not State.SEEN:
                 self._exits.setdefault(name, frame)
         return estimates
 
