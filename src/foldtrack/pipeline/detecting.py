@@ -98,7 +98,7 @@ class Discovery:
         self._entries: dict[str, int] = {}
         """For each target that the detector started, the last frame in which it looked before."""
         self._exits: dict[str, int] = {}
-        """The first frame since it last found a target in which neither it nor the tracker was sure of that."""
+        """Its first run since it last found a target in which the tracker was not sure either."""
 
     def sweep(
         self, source: Source, span: Span, factory: TrackerFactory, mapper: Mapper, detector: Detector

@@ -26,7 +26,7 @@ class Appearance:
         self.filters = Filters(image, box, self.refiner.colours, self.refiner.given.shares)
         self.templates = Templates(image, box, self.refiner.colours, templates)
         self.wary = False
-        """Whether other targets are about."""
+        """Whether something else is easily taken for the target: among others, or in a search."""
 
     def examine(
         self,

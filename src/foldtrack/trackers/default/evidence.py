@@ -18,7 +18,7 @@ _BIAS = -11.9
 
 _UNLIKE_COST = 8.0
 _LIKE_FROM = 0.75
-"""Among other targets, a less alike signature counts against. Alone, that is mostly a change of light."""
+"""Only a wary target counts an unlike signature against a box: otherwise it is mostly a change of light."""
 
 _PRESENCE_RANGE = 0.001, 0.995
 """Nothing that is learned from photographs can be surer than this of video."""

@@ -12,13 +12,13 @@ from foldtrack.trackers.default.proposals import size_of
 
 # The log odds that a find needs.
 _AFTER_CUT = 3.0
-_AFTER_LEAVING = 2.5
+_AFTER_LEAVING, _AFTER_LEAVING_ALONE = 2.5, 1.0
 _OVER_LOOKALIKE = 1.5
 _NEAR = 1.5
 """Target sizes from its course. A find that is further off is remote, and must outdo every look-alike."""
 
 _DIP = 1.3
-_CROWD_DIP = 0.4
+_CROWD_DIP = 0.1
 """Log odds. Under these, the box may have stayed on the background, or gone with another target."""
 _GRACE = 15
 """Frames for which a dip in the open, with nobody near, is not yet worth a person's look."""
@@ -88,7 +88,8 @@ class Identity:
 
     def least_odds(self, box: Box, course: Course) -> float:
         """What a find needs: more for an implausible way there, and for look-alikes that have been met."""
-        least = _AFTER_CUT if self.cut else _AFTER_LEAVING if self.away else VISIBLE_ABOVE
+        returning = _AFTER_LEAVING if self._met else _AFTER_LEAVING_ALONE
+        least = _AFTER_CUT if self.cut else returning if self.away else VISIBLE_ABOVE
         return max(least, self._lookalike + _OVER_LOOKALIKE) if self._is_remote(box, course) else least
 
     def in_company(self, met: bool) -> bool:

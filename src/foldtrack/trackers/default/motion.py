@@ -88,11 +88,9 @@ class Motion(NamedTuple):
         return self._replace(box=self.at_sure_size(self.box), velocity=0j, pan=0j)
 
     def coasted(self, box: Box) -> "Motion":
-        """The target is not seen; this box is a guess. It slows down over the background."""
+        """The target is not seen; this box is a guess."""
         pan = self.pan + _VELOCITY_RATE * self.carried_by / max(self.elapsed, 1.0)
-        return self._replace(
-            box=box, velocity=pan + (self.velocity - self.pan) * _COAST**self.elapsed, pan=pan
-        )
+        return self._replace(box=box, velocity=self.velocity * _COAST**self.elapsed, pan=pan)
 
     def vouched(self) -> "Motion":
         """The box is surely the target's."""

@@ -50,6 +50,8 @@ _PROOF = 15
 _PROVEN_ABOVE = 3.0
 _LEAVING = 4
 """Frames in which a target that was last seen over the edge must be out of the picture, to be away."""
+_STRANGER_BELOW = 0.6
+"""A likeness of signatures. What is in doubt and so unlike also stays out of long-term memory."""
 _BEHIND = 25
 """Frames for which a target that went behind another is expected on its course."""
 
@@ -162,7 +164,8 @@ class Target:
         if self.phase is not Phase.LOST:
             at_edge = motion.touches_edge(candidate.box)
             identity.watch(odds, proposal.course, len(self._appearance.templates), at_edge, choice.crowded)
-        self._appearance.wary = identity.in_company(choice.crowded or bool(choice.refused))
+        in_company = identity.in_company(choice.crowded or bool(choice.refused))
+        self._appearance.wary = in_company or self._frames_lost >= _LOST_FOR_GOOD
         self.phase, self._odds = self.phase.after(odds), odds
 
         if self.phase is Phase.LOST:
@@ -299,7 +302,8 @@ class Target:
         return shown
 
     def _learn(self, image: Image, candidate: Candidate, box: Box, alone: bool) -> None:
-        lasting, appearance = not self._probation, self._appearance
+        stranger = self._identity.doubted and candidate.refinement.likeness < _STRANGER_BELOW
+        lasting, appearance = not (self._probation or stranger), self._appearance
         if self.phase is Phase.TRACKED and lasting:
             self._motion = self._motion.vouched()
         appearance.learn(image, candidate, box, lasting, self._outline.fresh)
